@@ -1,0 +1,1 @@
+"""Photometric catalogues: their bands, their downloads, and weights that match one to another."""

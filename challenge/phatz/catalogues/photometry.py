@@ -1,0 +1,76 @@
+"""The photometry of some objects."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from phatz.arrays import Array, Bools, Floats, Ids, Ints
+from phatz.photometry.magnitudes import POGSON, to_magnitude
+
+
+@dataclass(frozen=True)
+class Photometry:
+    """`flux` and `error` are (objects, bands) in µJy, and both NaN where a band was not observed."""
+
+    ids: Ids
+    bands: tuple[str, ...]
+    flux: Floats
+    error: Floats
+    #: Whatever else the catalogue says of each object.
+    columns: Mapping[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def cleaned(
+        cls, ids: Ids, bands: Sequence[str], flux: Floats, error: Floats, columns: Mapping[str, Array] | None = None
+    ) -> "Photometry":
+        """A measurement needs a finite flux and a positive error."""
+        observed = (np.abs(flux) < 1e30) & (error > 1e-30) & (error < 1e30)
+        flux, error = (np.ascontiguousarray(np.where(observed, values, np.nan), float) for values in (flux, error))
+        return cls(ids, tuple(bands), flux, error, columns or {})
+
+    @classmethod
+    def joined(cls, parts: Sequence["Photometry"]) -> "Photometry":
+        ids, flux, error = (
+            np.concatenate([getattr(part, name) for part in parts]) for name in ("ids", "flux", "error")
+        )
+        columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
+        return cls(ids, parts[0].bands, flux, error, columns)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: slice | Bools | Ints) -> "Photometry":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Photometry(self.ids[rows], self.bands, self.flux[rows], self.error[rows], columns)
+
+    def in_bands(self, bands: Sequence[str]) -> "Photometry":
+        chosen = [self.bands.index(band) for band in bands]
+        return Photometry(self.ids, tuple(bands), self.flux[:, chosen], self.error[:, chosen], self.columns)
+
+    @property
+    def observed(self) -> Bools:
+        return np.isfinite(self.flux)
+
+    @property
+    def magnitude(self) -> Floats:
+        """AB; NaN where the flux is not positive."""
+        return to_magnitude(self.flux)
+
+    def named(self, name: str) -> Array | None:
+        """One column: `flux_<band>`, `flux_err_<band>`, `mag_<band>`, `mag_err_<band>`, or one of `columns`."""
+        for index, band in enumerate(self.bands):
+            flux, error = self.flux[:, index], self.error[:, index]
+            if name == f"flux_{band}":
+                return flux
+            if name == f"flux_err_{band}":
+                return error
+            if name == f"mag_{band}":
+                return to_magnitude(flux)
+            if name == f"mag_err_{band}":
+                return POGSON * error / np.where(flux > 0, flux, np.nan)
+        return self.columns.get(name)
+
+
+def column_names(bands: Sequence[str]) -> list[str]:
+    return [f"{kind}{part}_{band}" for kind in ("flux", "mag") for band in bands for part in ("", "_err")]

@@ -1,0 +1,1 @@
+"""Specs, building a challenge, its ledger, and closing it."""

@@ -1,0 +1,198 @@
+"""From a spec to a challenge folder."""
+
+import hashlib
+import logging
+import secrets
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from phatz import public
+from phatz.arrays import Array, Ids
+from phatz.catalogues.lima import TARGET_OBJECTS, lima_weights
+from phatz.catalogues.photometry import Photometry
+from phatz.catalogues.read import Catalogue, CatalogueOptions, sample
+from phatz.errors import Refusal
+from phatz.files import is_vacant, sha256, whole
+from phatz.hosting.commitment import commitment, salt
+from phatz.hosting.imported import Import, lowest_share
+from phatz.hosting.ingredients import DEFAULT_TEMPLATES, Ingredients
+from phatz.hosting.ledger import create_ledger
+from phatz.hosting.readme import write_readme
+from phatz.hosting.selection import columns_of, names_in, reference_band
+from phatz.hosting.simulated import Simulation
+from phatz.progress import progress
+from phatz.public import Manifest, Public, Rules, Track, catalogue_name
+from phatz.randomness import stream
+from phatz.results.write import ResultRows, write_result
+from phatz.tables.where import Expression
+from phatz.tables.write import write_table
+
+FEEDBACK_SHARE = 0.3
+#: Ids have eleven digits, which is as many as a spreadsheet saves without rounding.
+FIRST_ID, ID_COUNT = 10**10, 9 * 10**10
+EXAMPLE_ENTRY = "example-entry.csv"
+log = logging.getLogger("phatz")
+
+
+def build_challenge(ingredients: Ingredients, folder: Path, seed: int | None) -> None:
+    if not is_vacant(folder):
+        raise Refusal(f"{folder} already exists, and a challenge is never overwritten. Name a new folder.")
+    secret = secrets.token_hex(16) if seed is None else hashlib.sha256(f"seed {seed}".encode()).hexdigest()[:32]
+    filters = ingredients.filters()
+    source = (Simulation if ingredients.spec.population else Import)(ingredients, secret)
+    with whole(folder) as draft:
+        (draft / "public").mkdir(parents=True)
+        (draft / "private").mkdir(mode=0o700)
+        builder = _Builder(ingredients, source, draft, secret)
+        spec = ingredients.spec
+        curves = {
+            band: public.write_filter(builder.public, band, curve, Path(spec.bands[band].filter or "top hats").name)
+            for band, curve in filters.items()
+        }
+        templates = (DEFAULT_TEMPLATES if filters else []) if spec.templates is None else spec.templates
+        seds = {
+            kind: [public.write_sed(builder.public, sed) for sed in ingredients.seds(names)]
+            for kind, names in (("templates", templates), ("stars", spec.stars), ("quasars", spec.quasars))
+        }
+        builder.write_catalogues()
+        builder.finish(curves, seds, blind=seed is None and not spec.test.reveal)
+
+
+class _Builder:
+    def __init__(self, ingredients: Ingredients, source: Simulation | Import, folder: Path, secret: str) -> None:
+        self.ingredients, self.spec, self.source, self.secret = ingredients, ingredients.spec, source, secret
+        self.public, self.private = folder / "public", folder / "private"
+        self.reference = reference_band(self.spec, source.bands)
+        self.kept = self.spec.catalogue.keep if self.spec.catalogue else []
+        self.weighted = bool(self.spec.catalogue and self.spec.catalogue.weight)
+        self.tracks = [
+            Track(name, track.bands or source.bands, survey, source.size(survey, "train"), source.size(survey, "test"))
+            for name, track in ingredients.tracks().items()
+            for survey in [ingredients.survey_of(name)]
+        ]
+        self._originals: list[dict[str, Array]] = []
+
+    def write_catalogues(self) -> None:
+        surveys = list(self.ingredients.surveys())
+        sizes = [self.source.size(survey, part) for survey in surveys for part in ("test", "train")]
+        ids = FIRST_ID + stream(self.secret, "ids").choice(ID_COUNT, sum(sizes), replace=False)
+        shares = iter(np.split(ids, np.cumsum(sizes)))
+        labels = [
+            "redshift",
+            *["weight"] * (self.spec.train.weights or self.weighted),
+            *["fold"] * bool(self.spec.train.folds),
+        ]
+        with progress("Building", sum(sizes)) as self._advance:
+            for survey in surveys:
+                truths: list[dict[str, Array]] = []
+                test = self._test(survey, next(shares), truths)
+                public.write_catalogue(self.public / catalogue_name("test", survey), test, self.kept)
+                write_table(self.private / catalogue_name("truth", survey), truths)
+                train = self._train(survey, next(shares))
+                public.write_catalogue(self.public / catalogue_name("train", survey), train, [*self.kept, *labels])
+        if self._originals:
+            write_table(self.private / "original-ids.parquet", self._originals)
+
+    def _renamed(self, survey: str, part: str, ids: Ids) -> Iterator[Photometry]:
+        start = 0
+        for chunk in self.source.objects(survey, part):
+            new = ids[start : (start := start + len(chunk))]
+            if self.spec.catalogue:
+                self._originals.append({"id": new, "original_id": chunk.ids})
+            self._advance(len(chunk))
+            yield replace(chunk, ids=new, columns={"object": new, **chunk.columns})
+
+    def _test(self, survey: str, ids: Ids, truths: list[dict[str, Array]]) -> Iterator[Photometry]:
+        spec, rng = self.spec, stream(self.secret, "split", survey)
+        chunks = self._renamed(survey, "test", ids)
+        if spec.test.weight_to:
+            source = spec.catalogue
+            bands = dict.fromkeys(self.source.bands, (None, None))
+            options = CatalogueOptions(bands, source and source.unit, source and source.zeropoint)
+            target = Catalogue(self.ingredients.locate(spec.test.weight_to), options)
+            chunks = iter([self._weighted(chunks, sample(target.chunks(), TARGET_OBJECTS))])
+        for chunk in chunks:
+            needed = columns_of(chunk, names_in(*spec.subsamples.values(), f"mag_{self.reference}"))
+            for text in spec.subsamples.values():
+                Expression(text).mask(needed)
+            feedback = lowest_share(_shuffled_labels(chunk, rng), FEEDBACK_SHARE)
+            truths.append(
+                {"id": chunk.ids, "redshift": chunk.columns["redshift"]}
+                | {"weight": chunk.columns.get("weight", np.ones(len(chunk))), "split": _SPLITS[feedback.astype(int)]}
+                | {name: chunk.columns[name] for name in self.source.private_columns if name in chunk.columns}
+                | needed
+            )
+            yield chunk
+
+    def _train(self, survey: str, ids: Ids) -> Iterator[Photometry]:
+        spec, rng = self.spec.train, stream(self.secret, "training", survey)
+        chunks = self._renamed(survey, "train", ids)
+        if spec.weights and len(ids):
+            test = public.read_catalogue(self.public / catalogue_name("test", survey), self.source.bands)
+            chunks = iter([self._weighted(chunks, sample(test, TARGET_OBJECTS))])
+        for chunk in chunks:
+            z = chunk.columns["redshift"]
+            columns = {"weight": np.ones(len(chunk)), **chunk.columns}
+            columns["redshift"] = np.where(rng.random(len(z)) < spec.wrong_redshifts, rng.permutation(z), z)
+            columns["fold"] = _shuffled_labels(chunk, rng) % (spec.folds or 1)
+            yield replace(chunk, columns=columns)
+
+    def _weighted(self, chunks: Iterator[Photometry], target: Photometry) -> Photometry:
+        objects = Photometry.joined(list(chunks))
+        weight = lima_weights(objects, target, objects.bands.index(self.reference), objects.columns.get("weight"))
+        return replace(objects, columns={**objects.columns, "weight": weight})
+
+    def finish(self, filters: dict[str, str], seds: dict[str, list[str]], blind: bool) -> None:
+        spec = self.spec
+        truths = {track.file("truth"): sha256(self.private / track.file("truth")) for track in self.tracks}
+        for name in truths if spec.test.reveal else ():
+            shutil.copyfile(self.private / name, self.public / name)
+        manifest = Manifest(
+            name=spec.name,
+            title=spec.title or spec.name,
+            description=" ".join(spec.description.split()),
+            simulated=spec.population is not None,
+            blind=blind,
+            bands=self.source.bands,
+            reference_band=self.reference,
+            filters=filters,
+            seds=seds,
+            exact_templates=spec.exact_templates,
+            tracks=self.tracks,
+            subsamples=dict(spec.subsamples),
+            kept=list(self.kept),
+            redshift_range=self.source.redshift_range,
+            redshift_step=spec.redshift_step,
+            rules=Rules(spec.rank, FEEDBACK_SHARE, spec.quota),
+            commitment=commitment(salt(self.secret), truths),
+        )
+        manifest.write(self.public)
+        ids = Public(self.public).ids("test", self.tracks[0])
+        guess = np.full(len(ids), manifest.grid[len(manifest.grid) // 8])
+        write_result(self.public / EXAMPLE_ENTRY, [ResultRows(ids, {"z_phot": guess})])
+        data = sorted(path for path in self.public.rglob("*") if path.is_file() and path.name != public.MANIFEST)
+        manifest = replace(
+            manifest, checksums={path.relative_to(self.public).as_posix(): sha256(path) for path in data}
+        )
+        manifest.write(self.public)
+        write_readme(Public(self.public))
+        (self.private / "secret").write_text(self.secret + "\n", "utf-8")
+        fields = self.ingredients.portable().model_dump(exclude_defaults=True)
+        (self.private / "spec.toml").write_text(tomli_w.dumps(fields), "utf-8")
+        create_ledger(self.private, manifest.rules)
+        sizes = ", ".join(f"{t.name}: {t.train_size:,} training and {t.test_size:,} test objects" for t in self.tracks)
+        log.info(f"Built {spec.name} ({sizes}).")
+
+
+_SPLITS = np.array(["final", "feedback"], object)
+
+
+def _shuffled_labels(chunk: Photometry, rng: np.random.Generator) -> Array:
+    """0, 1, 2, ... in random order, and the same for repeated observations of an object."""
+    objects, which = np.unique(chunk.columns["object"], return_inverse=True)
+    return rng.permutation(len(objects))[which]

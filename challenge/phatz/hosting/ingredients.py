@@ -1,0 +1,99 @@
+"""What a spec names, as objects: files, filters, SEDs, noise, and the surveys behind its tracks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phatz.catalogues.downloads import fetch, registry
+from phatz.errors import Refusal
+from phatz.hosting.spec import BandSpec, Spec, TrackSpec
+from phatz.photometry.filters import Filter, load_filter, top_hats
+from phatz.photometry.seds import Sed, load_sed
+from phatz.simulation.noise import Noise, seeing_gain
+from phatz.simulation.population import GalaxyType, Population
+
+DEFAULT_TEMPLATES = [f"{name}_B2004a" for name in ("El", "Sbc", "Scd", "Im", "SB3", "SB2")]
+DEFAULT_TEMPLATES += ["ssp_25Myr_z008", "ssp_5Myr_z008"]
+_FILE_KEYS = ("filter", "files", "train_files", "templates", "stars", "quasars", "weight_to", "mix")
+
+
+@dataclass(frozen=True)
+class Ingredients:
+    spec: Spec
+    #: Where the spec's relative paths start.
+    folder: Path
+
+    def locate(self, name: str) -> str:
+        """A file beside the spec, a download, or else the name as it is."""
+        path = self.folder / Path(name).expanduser()
+        if not path.exists() and name in (downloads := registry()):
+            return str(fetch(downloads[name]))
+        return str(path) if path.exists() or "/" in name or "*" in name else name
+
+    def portable(self) -> Spec:
+        """The spec with its local files as absolute paths, so that it builds from anywhere."""
+
+        def absolute(value: Any, key: str = "") -> Any:
+            if isinstance(value, dict):
+                return {(absolute(k, key) if key == "mix" else k): absolute(v, k) for k, v in value.items()}
+            if isinstance(value, list):
+                return [absolute(item, key) for item in value]
+            local = key in _FILE_KEYS and isinstance(value, str) and ((self.folder / value).exists() or "*" in value)
+            return str((self.folder / value).absolute()) if local else value
+
+        return Spec.model_validate(absolute(self.spec.model_dump()))
+
+    def filters(self) -> dict[str, Filter]:
+        curves = {}
+        for name, band in self.spec.bands.items():
+            try:
+                if band.edges:
+                    curves[name] = top_hats(*((low, high) for low, high in band.edges))
+                elif band.filter:
+                    curves[name] = load_filter(self.locate(band.filter), band.photons)
+            except Refusal as error:
+                raise Refusal(f"bands.{name}.filter: {error}") from error
+        return curves
+
+    def seds(self, names: list[str]) -> list[Sed]:
+        seds = [load_sed(self.locate(name)) for name in names]
+        if len({sed.name for sed in seds}) < len(seds):
+            raise Refusal(f"The SEDs {', '.join(names)} must have different names. Rename one.")
+        return seds
+
+    def population(self) -> Population:
+        spec = self.spec.population
+        assert spec is not None
+        names = list(dict.fromkeys(name for kind in spec.types.values() for name in kind.mix))
+        types = [
+            GalaxyType(np.array([kind.mix.get(name, 0.0) for name in names]), **kind.model_dump(exclude={"mix"}))
+            for kind in spec.types.values()
+        ]
+        return Population(self.seds(names), types, **spec.model_dump(exclude={"types", "preset"}))
+
+    def noise(self, bands: list[str], survey: str) -> Noise:
+        specs = [self.spec.bands.get(band, BandSpec()) for band in bands]
+        depth, m_star = np.array([(band.depth, band.m_star) for band in specs], float).T
+        noise = Noise(depth, m_star, **self.spec.noise.model_dump(exclude={"seeing", "source_size", "exact"}))
+        return noise.deeper(self.surveys()[survey])
+
+    def tracks(self) -> dict[str, TrackSpec]:
+        return self.spec.tracks or {"main": TrackSpec()}
+
+    def survey_of(self, track: str) -> str:
+        """Tracks of different depth draw different objects, or the deep answers would win the shallow track."""
+        gain = self._gain(self.tracks()[track])
+        return next(name for name, other in self.surveys().items() if other == gain)
+
+    def surveys(self) -> dict[str, float]:
+        """Each survey's extra depth. One is named for its first track, except the very first, which has no name."""
+        names: dict[float, str] = {}
+        for name, track in self.tracks().items():
+            names.setdefault(self._gain(track), name if names else "")
+        return {name: gain for gain, name in names.items()}
+
+    def _gain(self, track: TrackSpec) -> float:
+        noise = self.spec.noise
+        return track.deeper + seeing_gain(track.seeing or noise.seeing, noise.seeing, noise.source_size)

@@ -1,0 +1,68 @@
+"""What a spec does to objects from any source: the defects of their photometry, and the cuts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phatz.arrays import Array
+from phatz.catalogues.photometry import Photometry, column_names
+from phatz.errors import Refusal, unknown
+from phatz.hosting.spec import PartSpec, Spec
+from phatz.photometry.magnitudes import POGSON, to_flux
+from phatz.tables.where import Expression
+
+
+def reference_band(spec: Spec, bands: list[str] | tuple[str, ...]) -> str:
+    return spec.reference_band or bands[len(bands) // 2]
+
+
+def names_in(*expressions: str | None) -> list[str]:
+    return list(dict.fromkeys(name for text in expressions if text for name in Expression(text).names))
+
+
+def columns_of(objects: Photometry, names: list[str]) -> dict[str, Array]:
+    columns = {}
+    for name in names:
+        if (values := objects.named(name)) is None:
+            raise Refusal(
+                f"In the spec's cuts: {unknown('column', name, [*objects.columns, *column_names(objects.bands)])}"
+            )
+        columns[name] = values
+    return columns
+
+
+def with_defects(spec: Spec, objects: Photometry, rng: np.random.Generator) -> Photometry:
+    """Zero-point errors, and objects whose magnitudes disagree between instruments. Both scale the errors too."""
+    shift = np.array([spec.bands[band].offset if band in spec.bands else 0.0 for band in objects.bands])
+    columns = dict(objects.columns)
+    if spec.discrepancy:
+        count = len(objects)
+        columns["discrepant"] = rng.random(count) < spec.discrepancy.share
+        size = spec.discrepancy.size * (1 + rng.standard_exponential(count)) * rng.choice([-1, 1], count)
+        shift = shift + np.outer(columns["discrepant"] * size, np.isin(objects.bands, spec.discrepancy.bands))
+    if not shift.any():
+        return replace(objects, columns=columns)
+    factor = np.exp(-shift / POGSON)
+    return replace(objects, flux=objects.flux * factor, error=objects.error * factor, columns=columns)
+
+
+def selected(spec: Spec, objects: Photometry) -> Photometry:
+    """By the cuts that apply to both sets."""
+    if spec.magnitude_limit is not None:
+        bright = objects.flux[:, objects.bands.index(reference_band(spec, objects.bands))] > to_flux(
+            spec.magnitude_limit
+        )
+        objects = objects if bright.all() else objects[bright]
+    return _cut(objects, spec.where)
+
+
+def selected_for(part: PartSpec, objects: Photometry, rng: np.random.Generator) -> Photometry:
+    objects = _cut(objects, part.where)
+    if part.chance:
+        chance = Expression(part.chance).values(columns_of(objects, names_in(part.chance)))
+        objects = objects[rng.random(len(objects)) < chance]
+    return objects
+
+
+def _cut(objects: Photometry, where: str | None) -> Photometry:
+    return objects[Expression(where).mask(columns_of(objects, names_in(where)))] if where else objects

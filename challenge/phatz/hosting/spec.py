@@ -1,0 +1,295 @@
+"""A challenge's TOML spec, checked once."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from phatz.content import bundled
+from phatz.errors import Refusal, reading, unknown
+from phatz.results.options import even_grid
+from phatz.scoring.metrics import RANKING
+from phatz.tables.where import Expression
+
+#: Safe in a file name, a column name and an expression.
+BandName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,39}$")]
+Label = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
+Magnitude = Annotated[float, Field(gt=5, lt=40)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Size = Annotated[int, Field(ge=0, le=1_000_000_000)]
+Scatter = Annotated[float, Field(ge=0, le=3)]
+Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+RESERVED_COLUMNS = ("id", "redshift", "weight", "fold", "split", "object", "discrepant")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class BandSpec(Section):
+    filter: str | None = Field(
+        None, description="A speclite or kcorrect name, or a file of wavelength in Å and response."
+    )
+    photons: bool = Field(True, description="Whether the curve counts photons; false if it weighs energy.")
+    edges: list[Pair] | None = Field(None, description="In place of `filter`: pairs of half-power edges in Å.")
+    depth: Magnitude | None = Field(None, description="The 5σ depth. A catalogue that is deeper gets noise added.")
+    m_star: Magnitude | None = Field(None, description="In place of `depth`: m* of PHAT's S/N model.")
+    offset: float = Field(
+        0.0, ge=-5, le=5, description="A zero-point error in magnitudes, which participants are not told."
+    )
+    column: str | None = Field(None, description="The catalogue's column, if the band's name does not find it.")
+    error_column: str | None = Field(
+        None, description="Its error. With none, errors are quoted from `depth` or `m_star`."
+    )
+    missing: float | None = Field(None, description="A value of the column that means not observed.")
+
+
+class NoiseSpec(Section):
+    floor: float = Field(0.01, ge=0, le=1, description="Magnitudes, added in quadrature.")
+    err_star: float = Field(0.2, gt=0, le=2, description="The error at m*, in PHAT's S/N model.")
+    alpha_bright: float = Field(-0.25, ge=-1, le=0, description="Its bright slope.")
+    alpha_faint: float = Field(0.22, gt=0, le=1, description="Its faint slope.")
+    seeing: float = Field(0.7, gt=0, le=10, description="The FWHM in arcsec at which the depths hold.")
+    source_size: float = Field(0.4, ge=0, le=10, description="A galaxy's FWHM in arcsec, for tracks of other seeing.")
+    exact: bool = Field(False, description="Quote errors, but add no noise.")
+
+
+class TypeSpec(Section):
+    mix: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, description="Shares of V-band light, by SED.")
+    phi_star: float = Field(gt=0, description="φ* of the rest-frame r-band Schechter function, in Mpc⁻³.")
+    m_star: float = Field(gt=-32, lt=-12, description="Its M* at z = 0.")
+    alpha: float = Field(ge=-3, le=3, description="Its faint slope.")
+    luminosity_evolution: float = Field(0.0, ge=-10, le=10, description="L* grows as 1 + z to this power.")
+    density_evolution: float = Field(0.0, ge=-10, le=10, description="φ* grows as 1 + z to this power.")
+    dust: float = Field(0.0, ge=0, le=0.6, description="Mean E(B − V), with Calzetti's law.")
+
+
+class PopulationSpec(Section):
+    preset: str | None = Field(None, description="`phat0` or `realistic`: defaults for the keys below.")
+    types: dict[str, TypeSpec] = Field(min_length=1, description="A table for each type of galaxy.")
+    mix_scatter: Scatter = Field(0.0, description="Log-normal scatter of each share of a mix.")
+    lines: float = Field(0.0, ge=0, le=20, description="Mean strength of added emission lines; 1 is Kennicutt's.")
+    line_scatter: Scatter = Field(0.0, description="Its log-normal scatter.")
+    igm_scatter: Share = Field(0.0, description="Scatter of the IGM's optical depth between lines of sight.")
+    even: bool = Field(False, description="Even in type and redshift, and over the last two magnitudes.")
+
+
+class CatalogueSpec(Section):
+    files: list[str] = Field(
+        min_length=1, description="Files, folders or globs, or names in the registry of downloads."
+    )
+    train_files: list[str] = Field([], description="A separate training set, in place of `train.fraction`.")
+    redshift: str | None = Field(None, description="The column of true redshifts.")
+    id: str | None = Field(None, description="The column that tells repeated observations of one object.")
+    unit: str | None = Field(None, description="Of the fluxes.")
+    zeropoint: float | None = Field(None, description="Of the fluxes, in place of `unit`.")
+    keep: list[str] = Field([], description="Other columns to publish.")
+    weight: str | None = Field(None, description="A column of weights.")
+
+
+class PartSpec(Section):
+    size: Size | None = Field(None, description="Objects. A catalogue gives all that it has, by default.")
+    where: str | None = Field(None, description="A cut on this set alone.")
+    chance: str | None = Field(None, description="Each object's probability of being kept, as an expression.")
+
+
+class TestSpec(PartSpec):
+    weight_to: str | None = Field(None, description="An unlabelled catalogue that the truth is weighted to match.")
+    reveal: bool = Field(False, description="Publish the truth from the start.")
+
+
+class TrainSpec(PartSpec):
+    fraction: float | None = Field(None, ge=0, lt=1, description="The share of a catalogue's objects; 0.5 by default.")
+    folds: int | None = Field(None, ge=2, le=100, description="Adds a `fold` column.")
+    weights: bool = Field(
+        False, description="Adds a `weight` column that restores the test set's magnitudes and colours."
+    )
+    wrong_redshifts: Share = Field(0.0, description="The share of objects given another object's redshift.")
+
+
+class DiscrepancySpec(Section):
+    share: Share = Field(description="The share of objects whose magnitudes disagree between instruments.")
+    bands: list[str] = Field(min_length=1, description="The bands that are shifted together.")
+    size: float = Field(0.3, gt=0, le=3, description="The least shift, in magnitudes.")
+
+
+class TrackSpec(Section):
+    bands: list[str] | None = Field(None, min_length=1, description="A subset of the bands.")
+    deeper: float = Field(
+        0.0, ge=-10, le=10, description="Magnitudes of extra depth. This track gets objects of its own."
+    )
+    seeing: float | None = Field(None, gt=0, le=10, description="FWHM in arcsec. This track gets objects of its own.")
+
+
+class Spec(Section):
+    name: Label = Field(description="By default, the file's name.")
+    title: str = Field("", description="The heading of the pages.")
+    description: str = Field("", description="A paragraph for the pages and the participants' README.")
+    bands: dict[BandName, BandSpec] = Field({}, max_length=200, description="A table for each band, blue to red.")
+    reference_band: str | None = Field(
+        None, description="The band of selection and breakdowns; by default the middle one."
+    )
+    magnitude_limit: Magnitude | None = Field(None, description="On the observed magnitude in that band.")
+    where: str | None = Field(None, description="A further cut on all objects.")
+    redshift_range: Pair | None = Field(
+        None, description="By default 0 to 4, or to past a catalogue's training redshifts."
+    )
+    redshift_step: float = Field(0.01, ge=0.0005, le=0.5, description="Of the reference codes' grid.")
+    templates: list[str] | None = Field(
+        None, description="SEDs to hand out: embedded names or files. By default BPZ's eight."
+    )
+    stars: list[str] = Field([], description="SEDs of stars to hand out.")
+    quasars: list[str] = Field([], description="SEDs of quasars to hand out.")
+    exact_templates: bool = Field(False, description="Tell codes that the galaxies are the templates and nothing else.")
+    rank: str = Field("hsc.loss", description="Or an outlier rate with a fixed threshold.")
+    quota: int = Field(5, ge=1, description="Accepted entries per team and day.")
+    subsamples: dict[Label, str] = Field({}, max_length=12, description="Named cuts, each with its own board.")
+    tracks: dict[Label, TrackSpec] = Field(
+        {}, max_length=20, description="A table for each track; the first is the default."
+    )
+    population: PopulationSpec | None = Field(None, description="What to simulate.")
+    catalogue: CatalogueSpec | None = Field(None, description="Or what to import.")
+    noise: NoiseSpec = NoiseSpec()
+    test: TestSpec = TestSpec()
+    train: TrainSpec = TrainSpec()
+    discrepancy: DiscrepancySpec | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        problems = [problem for failed, problem in self._checks() if failed]
+        if problems:
+            raise ValueError(problems[0])
+        parts = (text for part in (self.train, self.test) for text in (part.where, part.chance))
+        for text in filter(None, (self.where, *parts, *self.subsamples.values())):
+            Expression(text)
+        if self.redshift_range:
+            even_grid(self.redshift_range[0], self.redshift_range[1], self.redshift_step, "redshift_step")
+        return self
+
+    def _checks(self) -> list[tuple[Any, str]]:
+        low, high = self.redshift_range or (0, 4)
+        checks = [
+            (bool(self.population) == bool(self.catalogue), "give either [population] or [catalogue]"),
+            (not 0 <= low < high <= 20, "redshift_range must ascend, within 0 to 20"),
+            (
+                self.rank not in RANKING,
+                f"rank must be one of {', '.join(RANKING)}: other metrics reward leaving objects out",
+            ),
+            (self.test.size == 0, "test.size must be at least 1"),
+            (
+                {"all", "bright", "faint"} & self.subsamples.keys(),
+                "subsamples: the names all, bright and faint are taken",
+            ),
+            (
+                len({name.lower() for name in self.tracks}) < len(self.tracks),
+                "tracks: names must differ by more than case",
+            ),
+        ]
+        for name, band in self.bands.items():
+            checks += [
+                (band.depth and band.m_star, f"bands.{name}: give depth or m_star, not both"),
+                (band.filter and band.edges, f"bands.{name}: give filter or edges, not both"),
+                (self.population and not (band.depth or band.m_star), f"bands.{name} needs a depth or an m_star"),
+                (self.population and not (band.filter or band.edges), f"bands.{name} needs a filter"),
+            ]
+        if self.population:
+            checks += [
+                (not self.bands, "bands: a simulation needs at least one"),
+                (self.magnitude_limit is None, "a simulation needs a magnitude_limit"),
+                (self.test.size is None, "a simulation needs test.size"),
+                (self.train.fraction is not None, "train.fraction is for a catalogue; give train.size"),
+            ]
+        if self.catalogue:
+            hidden = {
+                name.lower() for name in (*RESERVED_COLUMNS, self.catalogue.redshift or "", self.catalogue.id or "")
+            }
+            checks += [
+                (name.lower() in hidden, f"catalogue.keep: {name!r} cannot be published")
+                for name in self.catalogue.keep
+            ]
+            checks += [
+                (self.catalogue.train_files and self.train.fraction, "give train_files or train.fraction, not both")
+            ]
+        return checks
+
+    def check_bands(self, bands: list[str]) -> None:
+        """Apart from the rest, since a catalogue's bands are known only once it is open."""
+        used = {"reference_band": [self.reference_band] if self.reference_band else []}
+        used |= {f"tracks.{name}.bands": track.bands or [] for name, track in self.tracks.items()}
+        used |= {"discrepancy.bands": self.discrepancy.bands if self.discrepancy else []}
+        for key, names in used.items():
+            for name in names:
+                if name not in bands:
+                    raise Refusal(f"{key}: {unknown('band', name, bands)}")
+
+
+def bundled_specs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled("datasets").glob("*.toml"), key=lambda path: path.stem)}
+
+
+def find_spec(name: str | Path) -> Path:
+    path = bundled_specs().get(str(name), Path(name))
+    if path.is_file():
+        return path
+    if path.suffix == ".toml":
+        raise Refusal(f"{name} does not exist. Check the path.")
+    raise unknown("challenge", str(name), bundled_specs())
+
+
+def load_spec(path: Path, test: int | None = None, train: int | None = None) -> Spec:
+    """`test` and `train` replace the spec's sizes."""
+    with reading(path, "TOML"):
+        fields = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
+    for part, size in (("test", test), ("train", train)):
+        if size is not None and isinstance(fields.setdefault(part, {}), dict):
+            fields[part]["size"] = size
+    return parse_spec(fields, str(path))
+
+
+def parse_spec(fields: dict[str, Any], source: str) -> Spec:
+    if isinstance(population := fields.get("population"), dict) and "preset" in population:
+        presets = {path.stem: path for path in (bundled("datasets") / "populations").glob("*.toml")}
+        if str(population["preset"]) not in presets:
+            raise Refusal(f"{source}: population.preset: {unknown('preset', str(population['preset']), presets)}")
+        preset = tomllib.loads(presets[population["preset"]].read_text("utf-8"))
+        fields = fields | {"population": _merged(preset, {k: v for k, v in population.items() if k != "preset"})}
+    try:
+        return Spec.model_validate(fields)
+    except Refusal as error:
+        raise Refusal(f"{source}: {error}") from error
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one, which is the less useful message.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            raise Refusal(
+                f"{source}: {key}: {unknown('key', str(first['loc'][-1]), _keys_beside(first['loc']))}"
+            ) from error
+        cause = first["msg"].removeprefix("Value error, ")
+        given = f" (it is {first['input']!r})" if key and not isinstance(first["input"], dict) else ""
+        raise Refusal(f"{source}: {key + ': ' if key else ''}{cause}{given}.") from error
+
+
+def section_of(annotation: Any) -> type[Section] | None:
+    """The section that a key holds, alone or by name."""
+    inner = [annotation, *get_args(annotation)]
+    return next(
+        (kind for kind in inner if isinstance(kind, type) and not get_args(kind) and issubclass(kind, Section)), None
+    )
+
+
+def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
+    section: type[Section] = Spec
+    for step in map(str, location[:-1]):
+        if step in section.model_fields:
+            section = section_of(section.model_fields[step].annotation) or section
+    return list(section.model_fields)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key, except a type's `mix`, which is one value."""
+    nested = [
+        key for key in changes if key != "mix" and isinstance(changes[key], dict) and isinstance(base.get(key), dict)
+    ]
+    return base | changes | {key: _merged(base[key], changes[key]) for key in nested}

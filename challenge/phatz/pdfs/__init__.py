@@ -1,0 +1,1 @@
+"""The forms of P(z), with per-object summaries, PIT, CRPS and risk."""

@@ -1,0 +1,40 @@
+"""Kernels for Gaussian mixtures."""
+
+import numpy as np
+
+from phatz.arrays import Floats
+from phatz.pdfs.integrals import kernel
+
+#: In units of a component's width. Linear interpolation between these keeps the CDF within 4 × 10⁻⁵.
+KNOTS = np.linspace(-6, 6, 301)
+
+
+@kernel
+def density(x: Floats, weights: Floats, means: Floats, widths: Floats) -> Floats:
+    """Unnormalised densities at ascending redshifts `x`, of shape (1 or objects, redshifts)."""
+    y = np.zeros((len(weights), x.shape[1]))
+    for i in range(len(y)):
+        knots = x[min(i, len(x) - 1)]
+        for c in range(weights.shape[1]):
+            mean, width = means[i, c], widths[i, c]
+            # Cut inside the outermost knots: a sliver left there would be spread over the gap to the next component.
+            for k in range(np.searchsorted(knots, mean - 5.99 * width), np.searchsorted(knots, mean + 5.99 * width)):
+                y[i, k] += weights[i, c] / width * np.exp(-0.5 * ((knots[k] - mean) / width) ** 2)
+    return y
+
+
+@kernel
+def climb(start: Floats, weights: Floats, means: Floats, widths: Floats) -> Floats:
+    """The peak nearest to each start, by the fixed-point iteration of Carreira-Perpiñán (2000)."""
+    z = start.copy()
+    for i in range(len(z)):
+        for _ in range(200):
+            pull = total = 0.0
+            for c in range(weights.shape[1]):
+                share = weights[i, c] / widths[i, c] ** 3 * np.exp(-0.5 * ((z[i] - means[i, c]) / widths[i, c]) ** 2)
+                pull += share * (means[i, c] - z[i])
+                total += share
+            if not abs(pull) > 1e-8 * total:
+                break
+            z[i] += pull / total
+    return z

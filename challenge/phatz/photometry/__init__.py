@@ -1,0 +1,1 @@
+"""Filters, SEDs, the IGM, dust, and the model fluxes that they give."""

@@ -1,0 +1,44 @@
+"""What a user can say about a result file that does not say it itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from phatz.arrays import Floats
+from phatz.errors import Refusal
+from phatz.tables.table import Limits
+
+#: The point estimates of a PDF.
+STATISTICS = ("best", "mean", "median", "mode")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    #: A column, or one of `STATISTICS`.
+    point: str | None = None
+    #: For a file with no ids: a table, or an array, of the ids in the file's order.
+    ids: Any = None
+    #: For PDFs with no grid: "START,STOP,STEP", or the nodes or bin edges themselves.
+    grid: str | Sequence[float] | Floats | None = None
+    #: A column of standard deviations, which makes each point estimate a Gaussian.
+    error: str | None = None
+
+    def nodes(self) -> Floats | None:
+        if not isinstance(self.grid, str):
+            return None if self.grid is None else np.asarray(self.grid, float)
+        try:
+            start, stop, step = map(float, self.grid.split(","))
+        except ValueError as error:
+            raise Refusal(f"--grid {self.grid} is not START,STOP,STEP. Write it like: --grid 0,3,0.01") from error
+        return even_grid(start, stop, step, f"--grid {self.grid}")
+
+
+def even_grid(start: float, stop: float, step: float, source: str) -> Floats:
+    """From start to stop, both included."""
+    steps = (stop - start) / step if step > 0 else np.nan
+    if not 1 <= steps < np.inf or abs(steps - round(steps)) > 0.01:
+        raise Refusal(f"{source}: steps of {step:g} do not lead from {start:g} to {stop:g}. Correct the grid.")
+    Limits().check_width(source, round(steps))
+    return np.linspace(start, stop, round(steps) + 1).round(12)

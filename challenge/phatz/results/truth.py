@@ -1,0 +1,73 @@
+"""A truth table, and the join of other rows to it by id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from phatz.arrays import Array, Bools, Floats, Ids, Ints
+from phatz.errors import Refusal
+from phatz.randomness import hash_ids
+from phatz.tables.ids import IdIndex, canonical_ids, find_ids, refuse_repeats
+from phatz.tables.numbers import weights
+from phatz.tables.read import is_path, open_tables
+from phatz.tables.redshifts import find_truth, redshifts
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Rows are in the order of their ids' hashes: the same for any file, and random, so that every k-th is a sample."""
+
+    source: str
+    ids: Ids
+    z: Floats
+    weight: Floats
+    columns: dict[str, Array] = field(default_factory=dict)
+    #: Which columns were used, and how many rows had no redshift.
+    description: str = ""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def index(self) -> IdIndex:
+        return IdIndex(self.ids)
+
+    def select(self, rows: Bools | Ints) -> "Truth":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Truth(self.source, self.ids[rows], self.z[rows], self.weight[rows], columns, self.description)
+
+
+def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] = ()) -> Truth:
+    """Of the `wanted` columns, those that the table has are kept."""
+    label = str(source) if is_path(source) else "the truth"
+    parts: list[dict[str, Array]] = []
+    for table in open_tables(source, label):
+        id_column, z_column, weight = find_ids(table), find_truth(table, redshift), table.find("weight", "weights")
+        if id_column is None:
+            raise Refusal(f"{table.source} has no id column. Its columns are: {table.names()}. Call one 'id'.")
+        others = {name: column for name in wanted if (column := table.find(name))}
+        if "redshift" in wanted:
+            others["redshift"] = z_column
+        ids, z, *rest = table.read([id_column, z_column, *others.values(), *([weight] if weight else [])])
+        z = redshifts(z, z_column.name, table.source)
+        known = np.isfinite(z)
+        part = {" ids": canonical_ids(ids, table.source), " z": z, **dict(zip(others, rest, strict=False))}
+        if weight:
+            part[" weight"] = weights(np.where(known, rest[-1], 0), weight.name, table.source)
+        if parts and part.keys() != parts[0].keys():
+            raise Refusal(f"{table.source} has other columns than the rest of {label}. Give them all the same.")
+        parts.append(part)
+    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    ids, z = columns.pop(" ids"), columns.pop(" z")
+    refuse_repeats(ids, label)
+    known = np.flatnonzero(np.isfinite(z))
+    description = f"ids: {id_column.name}; redshift: {z_column.name}; weights: {weight.name if weight else 'none'}"
+    if len(known) < len(z):
+        description += f"; {len(z) - len(known):,} rows with no redshift are left out"
+    truth = Truth(label, ids, z, columns.pop(" weight", np.ones(len(z))), columns, description)
+    if not truth.weight[known].any():
+        raise Refusal(f"{label} has no object with a redshift and a weight ({description}). Is it the right file?")
+    return truth.select(known[np.argsort(hash_ids(ids[known]))])

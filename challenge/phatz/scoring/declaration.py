@@ -1,0 +1,82 @@
+"""How a metric is declared. Commands, pages and docs all read these declarations."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phatz.arrays import Floats
+from phatz.scoring.sample import Sample
+from phatz.scoring.statistics import Score
+
+Compute = Callable[[Sample], Score]
+
+FAMILIES = {
+    "hsc": "Tanaka et al. 2018",
+    "phat0": "Hildebrandt et al. 2010, §3",
+    "phat1": "Hildebrandt et al. 2010, §4",
+    "phat1_relaxed": "Hildebrandt et al. 2010, Table 6",
+    "lsst": "LSST science requirements",
+    "pdf": "Tanaka et al. 2018; Schmidt et al. 2020",
+    "nz": "Schmidt et al. 2020; Euclid requirements",
+    "euclid": "Euclid Collaboration: Desprez et al. 2020",
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    definition: str
+    compute: Compute
+    #: The best value: −∞ where lower is better, 0 for a bias, 0.68 for a coverage.
+    ideal: float = -np.inf
+    style: Literal["number", "signed", "percent"] = "number"
+    needs: Literal["points", "pdfs", "stacks"] = "points"
+    #: For a metric that may rank: each object's term, whose weighted mean it is.
+    terms: Callable[[Sample], Floats] | None = None
+    #: The range that a published requirement allows.
+    requirement: tuple[float, float] | None = None
+
+    @property
+    def family(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def source(self) -> str:
+        return FAMILIES[self.family]
+
+    @property
+    def direction(self) -> str:
+        return {-np.inf: "lower", np.inf: "higher"}.get(self.ideal, f"nearer {self.ideal:g}")
+
+    def badness(self, value: float) -> float:
+        """Lower is better, whatever the metric."""
+        return -np.sign(self.ideal) * value if np.isinf(self.ideal) else abs(value - self.ideal)
+
+    def applies(self, sample: Sample) -> bool:
+        return {"points": True, "pdfs": bool(sample.pdf), "stacks": sample.stacks is not None}[self.needs]
+
+    def show(self, value: float | None) -> str:
+        if value is None or np.isnan(value):
+            return "–"
+        if self.style == "percent":
+            return f"{100 * value:.3g}%"
+        digits = 3 if self.style == "signed" else 4
+        text = np.format_float_positional(round(value, 7) + 0.0, digits, fractional=False, trim="-")
+        return f"+{text}" if self.style == "signed" and round(value, 7) > 0 else text
+
+
+DECLARED: dict[str, Metric] = {}
+
+
+def metric(name: str, definition: str = "", **traits: object) -> Callable[[Compute], Compute]:
+    """Declare the decorated function as a metric. Its docstring is the definition, unless one is given."""
+
+    def declare(compute: Compute) -> Compute:
+        text = definition or " ".join(inspect.cleandoc(compute.__doc__ or "").split())
+        DECLARED[name] = Metric(name, text, compute, **traits)  # type: ignore[arg-type]
+        return compute
+
+    return declare

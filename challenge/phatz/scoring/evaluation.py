@@ -1,0 +1,159 @@
+"""One streamed pass over a result: a few numbers per object, and stacks per subsample."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from phatz.arrays import Bools, Floats, Ids, Ints
+from phatz.errors import Refusal, listing
+from phatz.results.read import Predictions, Result
+from phatz.results.truth import Truth
+from phatz.scoring.sample import ERROR_EDGES, STACK_BLOCKS, Sample, Stacks
+from phatz.scoring.statistics import Distribution
+
+ALL = "all"
+#: The summaries that the figures need.
+DETAILS = ("mode", "median", "best", "mc", "risk_best", "conf_best")
+#: The mean CDF is kept at this many quantiles of the true redshifts, which holds nz.ks within one over it.
+CDF_POINTS = 1000
+NZ_BINS = 60
+_FLAT_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    #: Every object of the truth, in its order.
+    objects: Sample
+    has_pdf: Bools
+    subsamples: Mapping[str, Bools]
+    stacks: Mapping[str, Stacks]
+    #: Rows of the result that the truth lacks.
+    ignored: int
+    #: Bin edges for N(z); the stacks' points include them.
+    edges: Floats
+
+    def rows(self, name: str = ALL) -> Bools:
+        return self.subsamples[name] & (self.objects.weight > 0)
+
+    def sample(self, name: str = ALL) -> Sample:
+        return self.objects.select(self.rows(name), self.stacks.get(name))
+
+
+@dataclass(frozen=True)
+class _Known:
+    """The truth of a chunk's rows."""
+
+    rows: Ints
+    z: Floats
+    weight: Floats
+    pattern: Ints
+
+
+def evaluate(
+    result: Result,
+    truth: Truth,
+    subsamples: Mapping[str, Bools] | None = None,
+    flat: tuple[float, float] | None = None,
+    details: bool = False,
+    scheduler: str | None = None,
+) -> Evaluation:
+    """A missing PDF counts as flat over `flat`: by default, from 0 to the largest true redshift."""
+    masks = {ALL: np.ones(len(truth), bool), **(subsamples or {})}
+    flat = flat or (0.0, max(float(truth.z.max()), 0.01))
+    edges = np.linspace(flat[0], max(flat[0] + 0.1, np.ceil(10 * np.quantile(truth.z, 0.999)) / 10), NZ_BINS + 1)
+    # Objects that are in the same subsamples are stacked together.
+    signature = sum(mask.astype(np.int64) << bit for bit, mask in enumerate(masks.values()))
+    patterns = np.unique(signature)
+    points = _cdf_points(truth, masks, edges) if result.has_pdfs else edges
+
+    def known(rows: Ints) -> _Known:
+        weight = np.where(rows < 0, 0, truth.weight[rows])
+        return _Known(rows, truth.z[rows], weight, np.searchsorted(patterns, np.asarray(signature)[rows]))
+
+    has_pdf, found, ignored = np.zeros(len(truth), bool), 0, 0
+    columns: dict[str, Floats] = {}
+    sums: list[Floats | float] = [0.0, 0.0]
+
+    def keep(rows: Ints, values: dict[str, Floats], stacked: list[Floats]) -> None:
+        for name, column in values.items():
+            if name not in columns:
+                columns[name] = np.full(len(truth), np.nan)
+            columns[name][rows[rows >= 0]] = column[rows >= 0]
+        for index, part in enumerate(stacked):
+            sums[index] += part
+
+    task = partial(_measure, points, len(patterns), details)
+    strays: list[Ids] = []
+
+    def context(ids: Ids) -> _Known:
+        rows = truth.index.locate(ids)
+        if not strays:
+            strays.append(ids[:3])
+        return known(rows)
+
+    for rows, values, stacked in result.map(task, context, scheduler):
+        keep(rows, values, stacked)
+        found, ignored = found + int((rows >= 0).sum()), ignored + int((rows < 0).sum())
+    if not found:
+        raise Refusal(
+            f"{result.label} has no id in common with {truth.source}: its ids are like {listing(strays[0], 3)}, "
+            "and the truth's are others. Are they of the same catalogue?"
+        )
+    p = columns.pop("p")
+    stacks = {}
+    if result.has_pdfs:
+        has_pdf = np.isfinite(columns["pit"])
+        lacking = np.flatnonzero(~has_pdf)
+        for start in range(0, len(lacking), _FLAT_ROWS):
+            rows = lacking[start : start + _FLAT_ROWS]
+            _, values, stacked = _measure(points, len(patterns), False, _flat(truth.ids[rows], flat), known(rows))
+            del values["p"]
+            keep(rows, values, stacked)
+        cdfs, errors = np.asarray(sums[0]), np.asarray(sums[1]).reshape(len(patterns), STACK_BLOCKS, -1)
+        for bit, (name, mask) in enumerate(masks.items()):
+            member, total = (patterns >> bit) % 2 == 1, truth.weight[mask].sum() or 1
+            stacks[name] = Stacks(points, cdfs[member].sum(axis=0) / total, errors[member].sum(axis=0) / total)
+    return Evaluation(Sample(truth.z, truth.weight, p, columns), has_pdf, masks, stacks, ignored, edges)
+
+
+def with_point(sample: Sample, name: str) -> Sample:
+    """The same objects, with a summary of their PDFs as the point estimate."""
+    absent = np.isnan(sample.pdf["best"])
+    return replace(sample, p=np.where(absent, np.nan, sample.pdf[name]))
+
+
+def _cdf_points(truth: Truth, masks: Mapping[str, Bools], edges: Floats) -> Floats:
+    points = [edges]
+    for mask in masks.values():
+        true = Distribution.of(*(values[mask & (truth.weight > 0)] for values in (truth.z, truth.weight)))
+        if len(true):
+            steps = np.searchsorted(true.cumulative, np.linspace(0, 1, CDF_POINTS + 1) - 1e-9)
+            points.append(true.values[steps])
+    return np.unique(np.concatenate(points))
+
+
+def _flat(ids: Ids, limits: tuple[float, float]) -> Predictions:
+    from phatz.pdfs.forms import gridded
+
+    return Predictions(ids, np.full(len(ids), np.nan), gridded(np.array(limits), np.ones((len(ids), 2))))
+
+
+def _measure(
+    points: Floats, patterns: int, details: bool, predictions: Predictions, known: _Known
+) -> tuple[Ints, dict[str, Floats], list[Floats]]:
+    pdfs, z = predictions.pdfs, known.z
+    if pdfs is None:
+        return known.rows, {"p": predictions.z}, []
+    from phatz.pdfs.stacks import stack_cdfs, stack_errors
+    from phatz.pdfs.summaries import summarise
+
+    values = {"p": predictions.z, "pit": pdfs.pit(z), "crps": pdfs.crps(z), "cde_loss": pdfs.cde_loss(z)}
+    values["mean"] = pdfs.mean()
+    if details:
+        summaries = summarise(pdfs, predictions.ids)
+        values |= {name: summaries[f"photoz_{name}"] for name in DETAILS}
+    group = known.pattern * STACK_BLOCKS + known.rows % STACK_BLOCKS
+    cdfs = stack_cdfs(pdfs, points, known.weight, known.pattern, patterns)
+    return known.rows, values, [cdfs, stack_errors(pdfs, z, ERROR_EDGES, known.weight, group, patterns * STACK_BLOCKS)]

@@ -1,0 +1,51 @@
+"""All metrics, and how much of a score may be shown."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phatz.scoring import pdf_metrics, point_metrics  # noqa: F401 (importing them declares the metrics)
+from phatz.scoring.declaration import DECLARED, FAMILIES
+from phatz.scoring.sample import Sample
+from phatz.scoring.statistics import Score
+
+METRICS = dict(sorted(DECLARED.items(), key=lambda item: list(FAMILIES).index(item[1].family)))
+#: Only a mean over all objects may rank: a scatter, for one, improves when hard objects are left out.
+RANKING = [name for name, metric in METRICS.items() if metric.terms and metric.needs == "points"]
+PDF_RANKING = "pdf.crps"
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """Statistics of fewer than `fewest` objects are withheld; the rest may be rounded to their uncertainty."""
+
+    fewest: int = 1
+    rounded: bool = False
+
+    def apply(self, score: Score) -> Score:
+        if score.count < self.fewest or np.isnan(score.value):
+            return Score()
+        if not self.rounded:
+            return score
+        error = score.chance / 2 if np.isnan(score.high - score.low) else (score.high - score.low) / 4
+        step = rounding_step(error if error > 1e-7 else max(abs(score.value) / 100, 1e-7))
+        value, chance = (
+            float(f"{np.round(v / s) * s + 0.0:.12g}") for v, s in ((score.value, step), (score.chance, step))
+        )
+        low, high = (
+            float(f"{ends * step + 0.0:.12g}") for ends in (np.floor(score.low / step), np.ceil(score.high / step))
+        )
+        return replace(score, value=value, low=low, high=high, chance=chance)
+
+
+def rounding_step(error: float) -> float:
+    """The largest of 1, 2 and 5 times a power of ten that is within the standard error."""
+    power = 10.0 ** np.floor(np.log10(error))
+    return float(power * max(digit for digit in (1, 2, 5) if digit == 1 or digit * power <= error))
+
+
+def compute(sample: Sample, disclosure: Disclosure, names: Iterable[str] = METRICS) -> dict[str, Score]:
+    """The named metrics that apply to the sample."""
+    applying = [METRICS[name] for name in names if METRICS[name].applies(sample)]
+    return {metric.name: disclosure.apply(metric.compute(sample)) if len(sample) else Score() for metric in applying}

@@ -1,0 +1,1 @@
+"""Simulated galaxies: a population, its fluxes, and the noise of a survey."""

@@ -1,0 +1,59 @@
+"""HDF5 files: every dataset, or field of a compound dataset, is a column named by the last part of its path."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from phatz.arrays import Array
+from phatz.errors import Refusal, reading
+from phatz.tables.table import Column, Limits, Table, sliced
+
+#: A compressed chunk is unpacked whole, however little of it is read.
+LARGEST_CHUNK = 2**31
+
+
+def open_hdf5(path: Path, source: str, limits: Limits) -> Table:
+    columns: list[Column] = []
+    with reading(source, "HDF5"), h5py.File(path, locking=False) as file:
+        links: dict[str, Any] = {}
+        file.visititems_links(links.__setitem__)
+        meta = dict(file.attrs)
+        for name, link in links.items():
+            if isinstance(link, h5py.SoftLink):
+                continue
+            item = file[name] if isinstance(link, h5py.HardLink) else None
+            if item is None or (isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)):
+                raise Refusal(f"{source}: {name!r} points into another file. Write the data into the file itself.")
+            if isinstance(item, h5py.Dataset) and item.shape is not None:
+                unpacked = int(np.prod(item.chunks or (1,), dtype=float)) * item.dtype.itemsize
+                Limits(size=min(limits.size, LARGEST_CHUNK)).check_size(f"{source}: one chunk of {name!r}", unpacked)
+                limits.check_size(source, item.nbytes)
+                columns += _describe(name, item)
+        masks = {column.key for column in columns if column.name.endswith(".mask")}
+    fetch = partial(_fetch, path.resolve(), source, masks)
+    return Table(source, columns, partial(sliced, fetch), {key.lower(): value for key, value in meta.items()})
+
+
+def _describe(name: str, dataset: h5py.Dataset) -> list[Column]:
+    shape = dataset.shape or (1,)
+    if dataset.dtype.names:
+        return [Column.shaped(part, (name, part), shape + dataset.dtype[part].shape) for part in dataset.dtype.names]
+    unit = dataset.attrs.get("unit", "")
+    return [Column.shaped(name.rpartition("/")[2], (name, None), shape + dataset.dtype.shape, str(unit))]
+
+
+def _fetch(path: Path, source: str, masks: set[Any], rows: slice, columns: Sequence[Column]) -> list[Array]:
+    with reading(source, "HDF5"), h5py.File(path, locking=False) as file:
+        arrays = []
+        for name, part in (column.key for column in columns):
+            dataset = file[name] if part is None else file[name].fields(part)
+            array = np.atleast_1d(dataset[rows if file[name].shape else ()])
+            # astropy keeps a masked column's mask in a field of its own.
+            if (name, f"{part}.mask") in masks and (mask := file[name].fields(f"{part}.mask")[rows]).any():
+                array = np.where(mask, np.array(np.nan if array.dtype.kind == "f" else None), array)
+            arrays.append(array)
+        return arrays

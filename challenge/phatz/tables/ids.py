@@ -1,0 +1,107 @@
+"""Which column holds the ids, and when two ids are the same object."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from phatz.arrays import Array, Ids, Ints
+from phatz.errors import Refusal, listing
+from phatz.tables.numbers import as_text, is_number
+from phatz.tables.table import Column, Table
+
+_NAMES = ("id", "object_id", "objectid", "objid", "obj_id", "ident", "galaxy_id", "source_id", "number", "name")
+_LIKE_A_NAME = re.compile(r"(.*[_ ]|gal|galaxy|source|target|cat|specobj)id|id[_ ].*")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([, '\xa0\u202f]\d{3})+|[1-9]\d{0,2}(\.\d{3}){2,}")
+_FOOTERS = frozenset({"total", "totals", "sum", "mean", "average", "median", "count"})
+
+
+def is_id_name(name: str) -> bool:
+    return name.lower() in _NAMES or _LIKE_A_NAME.fullmatch(name.lower()) is not None
+
+
+def find_ids(table: Table, name: str | None = None) -> Column | None:
+    column = table.require(name) if name else table.find(*_NAMES)
+    if column is None:
+        likely = [column for column in table.columns if is_id_name(column.name)]
+        if len(likely) > 1:
+            raise Refusal(f"{table.source}: the ids may be any of {listing(c.name for c in likely)}. Name one 'id'.")
+        column = likely[0] if likely else None
+    if column and column.width != 1:
+        raise Refusal(f"{table.source}: column {column.name!r} has {column.width} values a row. An id is one value.")
+    return column and replace(column, verbatim=True)
+
+
+def canonical_ids(values: Array, source: str) -> Ids:
+    """Ids in which 17240, "17240", 17240.0 and 1.724e4 are one value."""
+    if values.dtype.kind == "i" or (values.dtype.kind == "u" and values.max(initial=0) < 2**63):
+        return values.astype(np.int64, copy=False)
+    if values.dtype.kind == "f":
+        return _from_floats(values, source)
+    ids = [_canonical(value, source) for value in values]
+    if all(isinstance(value, int) and -(2**63) <= value < 2**63 for value in ids):
+        return np.array(ids, np.int64)
+    if isinstance(ids[-1], str) and ids[-1].lower().rstrip(":") in _FOOTERS:
+        raise Refusal(f"{source} ends with a row called {ids[-1]!r}, which is not an object. Remove it.")
+    return np.array(ids, object)
+
+
+def refuse_repeats(ids: Ids, source: str) -> None:
+    if ids.dtype == object:
+        ordered = np.sort(ids.astype(str))
+    else:
+        ordered = np.sort(ids)
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    if len(repeated):
+        raise Refusal(f"{source} repeats ids, such as {listing(repeated, 3)}. Keep one row for each object.")
+
+
+class IdIndex:
+    """Finds ids among distinct others."""
+
+    def __init__(self, ids: Ids) -> None:
+        import pandas as pd
+
+        self._index = pd.Index(ids, dtype=ids.dtype)
+
+    def locate(self, ids: Ids) -> Ints:
+        """The row of each id, or −1."""
+        return self._index.get_indexer(type(self._index)(ids, dtype=ids.dtype))
+
+
+def _from_floats(values: Array, source: str) -> Ids:
+    if not (np.isfinite(values) & (values == np.round(values))).all():
+        raise Refusal(f"{source} has ids that are empty or not whole numbers. Give every row its id.")
+    if np.abs(values).max(initial=0) >= 2.0 ** (np.finfo(values.dtype).nmant + 1):
+        raise _rounded(np.abs(values).max(), source)
+    return values.astype(np.int64)
+
+
+def _canonical(value: Any, source: str) -> int | str:
+    text = as_text(value)
+    if text.lower() in ("", "none", "nan", "<na>"):
+        raise Refusal(f"{source} has a row with no id. Give every row its id, or remove the row.")
+    if len(text) > 200:
+        raise Refusal(f"{source} has an id of over 200 characters, {text[:20]!r}... Is it the right column?")
+    if re.fullmatch(r"[-+]?[0-9]+", text):
+        return int(text)
+    if _GROUPED.fullmatch(text):
+        return int(re.sub(r"\D", "", text))
+    if not is_number(text) or not re.fullmatch(r"[-+]?[0-9.,]+([eE][-+]?[0-9]{1,2})?", text):
+        return text
+    number = Decimal(text.replace(",", "."))
+    if number != number.to_integral_value():
+        return text
+    # Spreadsheets show a number of twelve digits or more as its first six.
+    if abs(number) >= 2**53 or (abs(number) >= 10**11 and len(number.as_tuple().digits) <= 6):
+        raise _rounded(text, source)
+    return int(number)
+
+
+def _rounded(example: object, source: str) -> Refusal:
+    return Refusal(
+        f"{source} stores ids as floats, which have lost their last digits (such as {example}). "
+        "Write the ids as integers or as text."
+    )

@@ -1,0 +1,132 @@
+"""Where the names and the rows are in a text table, judged from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phatz.errors import Refusal
+from phatz.tables.ids import is_id_name
+from phatz.tables.numbers import is_blank, is_number
+
+#: In order of preference. A space stands for any run of white space.
+DELIMITERS = "\t;|, "
+_SEXTRACTOR = re.compile(r"#\s*(\d+)\s+([A-Za-z]\S*)")
+_FIELD_WORD = re.compile(r"z|z[_a-z].*|.*redshift.*|.*(mag|flux).*|.*_err", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    delimiter: str
+    #: Lines before the first row.
+    skip: int
+    #: The line of names, which recurs where files were joined end to end.
+    header: str | None = None
+
+
+def is_row(line: str) -> bool:
+    """Whether a line holds values: it is neither a comment nor blank."""
+    start = line.lstrip(' \t,;|"')
+    return bool(start) and (start[0] != "#" or start.startswith(("#N/A", "#NUM!", "#DIV/0!", "#VALUE!")))
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        line = single_spaced(line)
+    return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+def single_spaced(line: str) -> str:
+    """A row of whitespace columns with one space between them, and without any comment at its end."""
+    return " ".join(line.partition(" # ")[0].split())
+
+
+def find_layout(lines: Sequence[str], source: str) -> Layout:
+    content = [index for index, line in enumerate(lines) if is_row(line)]
+    if not content:
+        raise Refusal(f"{source} is empty: it has no rows. Write it again.")
+    delimiter, body = _delimiter([lines[index] for index in content[-40:]])
+    count = len(body[0])
+    numeric = [at for at in range(count) if 2 * sum(is_number(row[at]) for row in body) >= len(body)]
+
+    before: dict[int, list[str]] = {}
+    for first in content:
+        fields = split(lines[first], delimiter)
+        if not _is_wordy(fields) and len(fields) == count:
+            if all(is_number(fields[at]) or is_blank(fields[at]) for at in numeric):
+                break
+        elif len(fields) == count and not numeric and before:
+            break
+        before[first] = fields
+    else:
+        raise Refusal(f"{source} has no rows of numbers: it is empty, or not a table. Is it the right file?")
+
+    wordy = {index: fields for index, fields in before.items() if _is_wordy(fields)}
+    comments = {index: _names_in(lines[index], delimiter) for index in range(first) if lines[index].lstrip()[:1] == "#"}
+    if names := _numbered_names([lines[index] for index in comments], count):
+        return Layout(names, delimiter, content[0])
+    fitting = {index: fields for index, fields in (comments | wordy).items() if len(fields) == count}
+    candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _familiarity(names) > 1]
+    if candidates:
+        header = max(
+            candidates, key=lambda at: (at in wordy and _familiarity(fitting[at]) > 0, _familiarity(fitting[at]), at)
+        )
+        # A line of units or dashes may follow the names.
+        skip = min(index for index in content if index > header and index not in wordy)
+        return Layout(fitting[header], delimiter, skip, lines[header])
+    for index, names in sorted((comments | wordy).items(), reverse=True):
+        if names and (is_id_name(names[0]) or (index in wordy and (count != 2 or _familiarity(names) > 1))):
+            raise Refusal(
+                f"{source}: the header on line {index + 1} has {len(names)} names, but the rows have {count} fields. "
+                "Give each column one name."
+            )
+    skip = min(index for index in content if index not in wordy)
+    if count > 2:
+        raise Refusal(f"{source} has {count} columns and no header. Add a first line that names them.")
+    return Layout(["id", "redshift"][:count], delimiter, skip)
+
+
+def _delimiter(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
+    """The delimiter, and the rows that have the usual number of fields under it."""
+    options = []
+    for delimiter in DELIMITERS:
+        rows = [split(line, delimiter) for line in lines if delimiter == " " or delimiter in line]
+        rows = [row for row in rows if not _is_wordy(row)] or rows
+        if rows:
+            count, times = Counter(len(row) for row in reversed(rows)).most_common(1)[0]
+            usual = [row for row in rows if len(row) == count]
+            if count > 1 and (2 * times >= len(lines) or (len(lines) < 10 and any(map(is_number, usual[0])))):
+                options.append((delimiter, usual))
+    for delimiter, rows in options:
+        if all(is_number(field) or is_blank(field) for row in rows for field in row):
+            return delimiter, rows
+    return options[0] if options else ("\t", [[line.strip()] for line in lines])
+
+
+def _is_wordy(fields: Sequence[str]) -> bool:
+    """Whether these can be names. Names may be redshifts, if an id comes first."""
+    return not any(map(is_number, fields)) or (is_id_name(fields[0]) and not fields[0].isdecimal())
+
+
+def _names_in(comment: str, delimiter: str) -> list[str]:
+    text = comment.lstrip("# \t")
+    return split(text, delimiter if delimiter in text else "," if "," in text else " ")
+
+
+def _familiarity(names: Sequence[str]) -> int:
+    """How much a line looks like the header of a catalogue rather than a sentence."""
+    return 2 * any(map(is_id_name, names)) + any(_FIELD_WORD.fullmatch(name) for name in names)
+
+
+def _numbered_names(comments: Sequence[str], count: int) -> list[str] | None:
+    """SExtractor's header: a line per column, with its number. A vector's later elements have no line."""
+    numbered = {int(match[1]): match[2] for line in comments if (match := _SEXTRACTOR.match(line.strip()))}
+    if len(numbered) < 2 or min(numbered) != 1 or max(numbered) > count:
+        return None
+    names, start = [], 1
+    for number in range(1, count + 1):
+        start = number if number in numbered else start
+        names.append(numbered.get(number, f"{numbered[start]}_{number - start}"))
+    return names

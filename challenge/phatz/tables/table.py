@@ -1,0 +1,137 @@
+"""What every format is read as: named columns whose rows come in blocks."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from phatz.arrays import Array
+from phatz.errors import Refusal, listing
+
+#: Values in a block: few enough to stay in cache, enough to hide Python's overhead.
+BLOCK_VALUES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most that a table may hold."""
+
+    rows: int = 2_000_000_000
+    width: int = 20_001
+    size: int = 10**12
+
+    def check_size(self, source: str, size: int) -> None:
+        if size > self.size:
+            raise Refusal(f"{source} holds more than the limit of {self.size:,} bytes. Leave out what is not needed.")
+
+    def check_rows(self, source: str, rows: int) -> None:
+        if rows > self.rows:
+            raise Refusal(f"{source} has {rows:,} rows, over the limit of {self.rows:,}. Is it the right file?")
+
+    def check_width(self, source: str, width: int) -> None:
+        if width > self.width:
+            raise Refusal(f"{source} has {width:,} values a row, over the limit of {self.width:,}. Use a coarser grid.")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    #: Where the format keeps it; names may repeat.
+    key: Any
+    #: None in a text file, whose rows are not counted beforehand.
+    rows: int | None
+    width: int = 1
+    unit: str = ""
+    #: Text must not pass through a float: it may be an id.
+    verbatim: bool = field(default=False, compare=False)
+
+    @classmethod
+    def shaped(cls, name: str, key: Any, shape: Sequence[int], unit: str = "") -> "Column":
+        return cls(name.strip(), key, shape[0] if shape else 1, prod(shape[1:]), unit)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows. It can be pickled, and where the format allows it reads the file only when asked."""
+
+    rows: int
+    fetch: Callable[[Sequence[Column]], list[Array]]
+
+    @classmethod
+    def holding(cls, columns: Sequence[Column], arrays: Sequence[Array]) -> "Block":
+        return cls(len(arrays[0]), partial(_pick, dict(zip(columns, arrays, strict=True))))
+
+    def read(self, columns: Sequence[Column]) -> list[Array]:
+        """Each column as (rows,), or as (rows, width) if it is a vector."""
+        return [
+            array.reshape(self.rows) if column.width == 1 else array.reshape(self.rows, column.width)
+            for column, array in zip(columns, self.fetch(columns), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The arrays of one file. They need not be equally long: a grid may lie beside the rows."""
+
+    source: str
+    columns: Sequence[Column]
+    scan: Callable[[Sequence[Column], int], Iterator[Block]]
+    #: Header cards and attributes, by lower-case name.
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    def find(self, *names: str) -> Column | None:
+        """The column with the first of these names that is present, in any letter case."""
+        for name in names:
+            matches = [column for column in self.columns if column.name.lower() == name.strip().lower()]
+            if len(matches) > 1:
+                matches = [column for column in matches if column.name == name] or matches
+            if len(matches) > 1:
+                raise Refusal(f"{self.source} has {len(matches)} columns called {name!r}. Rename or remove the others.")
+            if matches:
+                return matches[0]
+        return None
+
+    def require(self, name: str) -> Column:
+        column = self.find(name)
+        if column is None:
+            raise Refusal(f"{self.source} has no column {name!r}. Its columns are: {self.names()}.")
+        return column
+
+    def names(self) -> str:
+        return listing((column.name for column in self.columns), 30)
+
+    def blocks(self, columns: Sequence[Column], size: int | None = None) -> Iterator[Block]:
+        if len({column.rows for column in columns}) > 1:
+            lengths = listing(f"{column.name} has {column.rows}" for column in columns)
+            raise Refusal(f"{self.source} has columns of different lengths ({lengths}). Write it again.")
+        return self.scan(columns, size or max(1, BLOCK_VALUES // max(8, sum(column.width for column in columns))))
+
+    def read(self, columns: Sequence[Column]) -> list[Array]:
+        """Whole columns."""
+        blocks = [block.read(columns) for block in self.blocks(columns)]
+        if not blocks:
+            raise Refusal(f"{self.source} has no rows. Write it again.")
+        return [_concatenate(parts) for parts in zip(*blocks, strict=True)]
+
+
+def sliced(
+    fetch: Callable[[slice, Sequence[Column]], list[Array]], columns: Sequence[Column], size: int
+) -> Iterator[Block]:
+    """The blocks of a format that can read any range of rows."""
+    rows = columns[0].rows or 0
+    for start in range(0, rows, size):
+        stop = min(start + size, rows)
+        yield Block(stop - start, partial(fetch, slice(start, stop)))
+
+
+def _pick(arrays: Mapping[Column, Array], columns: Sequence[Column]) -> list[Array]:
+    return [arrays[column] for column in columns]
+
+
+def _concatenate(parts: Sequence[Array]) -> Array:
+    # Blocks of text may differ in type, and NumPy would round large integers to join them to floats.
+    mixed = len({part.dtype.kind for part in parts}) > 1
+    return np.concatenate([part.astype(object) for part in parts] if mixed else parts)

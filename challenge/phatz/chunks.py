@@ -66,19 +66,29 @@ def _threads(function: Callable[[Any], Any]) -> Iterator[tuple[Submit, Callable[
         pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def _cluster(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Submit, Callable[[], int]]]:
+def check_scheduler(address: str) -> None:
+    """Refuse a wrong address before any long work is done."""
+    _connect(address).close()
+
+
+def _connect(address: str) -> Any:
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
     except ImportError as error:
         raise Refusal("--scheduler needs Dask. Install phatz with its extra: pip install '.[dask]'.") from error
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise Refusal(
             f"No Dask scheduler answers at {address}. Check the address, or start one with `dask scheduler`."
         ) from error
-    with client:
+
+
+@contextmanager
+def _cluster(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Submit, Callable[[], int]]]:
+    with _connect(address) as client:
+        from distributed import KilledWorker
+
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError as error:

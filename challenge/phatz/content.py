@@ -1,7 +1,11 @@
 """Where the bundled specs, codes, page templates and baselines are."""
 
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
 
 
 def bundled(folder: Literal["datasets", "reference_codes", "reports", "submissions"]) -> Path:
@@ -9,3 +13,21 @@ def bundled(folder: Literal["datasets", "reference_codes", "reports", "submissio
     package = Path(__file__).resolve().parent
     root = package / "bundled"
     return (root if root.is_dir() else package.parents[1]) / folder
+
+
+def template(name: str) -> "Template":
+    return _environment().get_template(name)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+    return Environment(
+        loader=FileSystemLoader(bundled("reports")),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

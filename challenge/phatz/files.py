@@ -4,9 +4,11 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from phatz.errors import Refusal
 
 
 def sha256(path: Path) -> str:
@@ -26,7 +28,8 @@ def sync(path: Path) -> None:
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """A hidden path to write a file or folder at, which takes the place of `path` if the block succeeds."""
-    path = path.resolve()
+    # Not resolved: a link at `path` is replaced, never written through.
+    path = Path(os.path.abspath(path))  # noqa: PTH100
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
@@ -46,3 +49,14 @@ def write_text(path: Path, text: str) -> None:
 def is_vacant(path: Path) -> bool:
     """Whether a new folder can go here without replacing anything."""
     return not path.exists() or (path.is_dir() and not any(path.iterdir()))
+
+
+def signature(path: Path) -> str:
+    """Changes whenever the file does. Unlike the modification time, the change time cannot be set back."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise Refusal(f"{out} is an input of this command, and would be lost. Name another file to write.")

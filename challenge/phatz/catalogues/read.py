@@ -33,6 +33,8 @@ class CatalogueOptions:
     id: str | None = None
     #: A column that is not a band, whatever it is called.
     redshift: str | None = None
+    #: Take fluxes with no unit to be in µJy, where only their ratios matter.
+    assume_unit: bool = False
     #: Per band, a further value that means "not observed".
     missing: Mapping[str, float] = field(default_factory=dict)
 
@@ -187,6 +189,8 @@ def _band(table: Table, pairs: Mapping[str, Pair], head: Mapping[Column, Floats]
             both = (head[flux.value] > 0) & (head[pair.value] > 0) & (head[pair.value] < 50)
             scales = to_flux(head[pair.value][both]) / head[flux.value][both]
             scale = float(np.median(scales)) if both.any() and scales.std() < 0.01 * scales.mean() else None
+        if scale is None and not pair and options.assume_unit:
+            scale = 1.0
         pair = pair if scale is None else flux
     if pair is None:
         raise Refusal(

@@ -81,7 +81,7 @@ class Import:
         bands = {band: (given.column, given.error_column) for band, given in spec.bands.items()}
         missing = {band: given.missing for band, given in spec.bands.items() if given.missing is not None}
         catalogue = Catalogue(
-            path, CatalogueOptions(bands or None, source.unit, source.zeropoint, source.id, truth, missing)
+            path, CatalogueOptions(bands or None, source.unit, source.zeropoint, source.id, truth, missing=missing)
         )
         self._quoted = np.array([band.pair.error is not None for band in catalogue.bands])
         noise = self._ingredients.noise(list(catalogue.names), "")

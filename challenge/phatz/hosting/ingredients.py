@@ -76,7 +76,9 @@ class Ingredients:
     def noise(self, bands: list[str], survey: str) -> Noise:
         specs = [self.spec.bands.get(band, BandSpec()) for band in bands]
         depth, m_star = np.array([(band.depth, band.m_star) for band in specs], float).T
-        noise = Noise(depth, m_star, **self.spec.noise.model_dump(exclude={"seeing", "source_size", "exact"}))
+        noise = Noise(
+            depth, m_star, **self.spec.noise.model_dump(exclude={"seeing", "source_size", "unquoted", "exact"})
+        )
         return noise.deeper(self.surveys()[survey])
 
     def tracks(self) -> dict[str, TrackSpec]:

@@ -32,9 +32,11 @@ def columns_of(objects: Photometry, names: list[str]) -> dict[str, Array]:
 
 
 def with_defects(spec: Spec, objects: Photometry, rng: np.random.Generator) -> Photometry:
-    """Zero-point errors, and objects whose magnitudes disagree between instruments. Both scale the errors too."""
+    """Zero-point errors, unquoted scatter, and magnitudes that disagree between instruments. All scale the errors too."""
     shift = np.array([spec.bands[band].offset if band in spec.bands else 0.0 for band in objects.bands])
     columns = dict(objects.columns)
+    if spec.noise.unquoted:
+        shift = shift + rng.normal(0, spec.noise.unquoted, objects.flux.shape)
     if spec.discrepancy:
         count = len(objects)
         columns["discrepant"] = rng.random(count) < spec.discrepancy.share

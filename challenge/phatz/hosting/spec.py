@@ -1,5 +1,6 @@
 """A challenge's TOML spec, checked once."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
@@ -52,6 +53,9 @@ class NoiseSpec(Section):
     alpha_faint: float = Field(0.22, gt=0, le=1, description="Its faint slope.")
     seeing: float = Field(0.7, gt=0, le=10, description="The FWHM in arcsec at which the depths hold.")
     source_size: float = Field(0.4, ge=0, le=10, description="A galaxy's FWHM in arcsec, for tracks of other seeing.")
+    unquoted: float = Field(
+        0.0, ge=0, le=1, description="Magnitudes of scatter in each band that the errors leave out."
+    )
     exact: bool = Field(False, description="Quote errors, but add no noise.")
 
 
@@ -239,12 +243,26 @@ def find_spec(name: str | Path) -> Path:
 
 def load_spec(path: Path, test: int | None = None, train: int | None = None) -> Spec:
     """`test` and `train` replace the spec's sizes."""
-    with reading(path, "TOML"):
-        fields = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
+    fields = {"name": spec_name(path)} | _fields(path)
     for part, size in (("test", test), ("train", train)):
         if size is not None and isinstance(fields.setdefault(part, {}), dict):
             fields[part]["size"] = size
     return parse_spec(fields, str(path))
+
+
+def spec_name(path: Path) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", path.stem).strip("-._")[:40] or "challenge"
+
+
+def _fields(path: Path) -> dict[str, Any]:
+    """`extends` names a bundled spec whose keys are the defaults."""
+    with reading(path, "TOML"):
+        fields = tomllib.loads(path.read_text("utf-8-sig"))
+    if (base := fields.pop("extends", None)) is None:
+        return fields
+    if str(base) not in bundled_specs():
+        raise Refusal(f"{path}: extends: {unknown('challenge', str(base), bundled_specs())}")
+    return _merged(_fields(bundled_specs()[base]), fields)
 
 
 def parse_spec(fields: dict[str, Any], source: str) -> Spec:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,19 @@ def stellar_populations() -> list[Sed]:
     return [Sed(name, wavelength, *row) for name, *row in zip(_STELLAR, fluxes, masses, recent / 3e8, strict=True)]
 
 
+def stellar_mass(sed: Sed) -> float:
+    """Its own; or for an empirical SED, that of the mixture of kcorrect's populations that fits it from 0.25 to 2 µm."""
+    if np.isfinite(sed.mass):
+        return sed.mass
+    from scipy.optimize import nnls
+
+    populations = [population.normalised() for population in stellar_populations()]
+    bands = list(pairwise(np.geomspace(2500, 20_000, 13)))
+    flux, *basis = np.array([[each.mean(*band) for band in bands] for each in (sed, *populations)])
+    shares = nnls(np.array(basis).T / np.where(flux > 0, flux, np.inf)[:, None], np.ones(len(bands)))[0]
+    return float(shares @ [population.mass for population in populations])
+
+
 def quasar() -> Sed:
     """A schematic type 1 quasar: the power laws of Vanden Berk et al. (2001), hot dust, and six broad lines."""
     wavelength = np.geomspace(300, 2e5, 6000)
@@ -94,7 +108,7 @@ def quasar() -> Sed:
     for centre, width in equivalent_widths.items():
         sigma = 0.008 * centre
         flux *= 1 + width * np.exp(-0.5 * ((wavelength - centre) / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi))
-    return Sed("quasar", wavelength, flux)
+    return Sed("quasar", wavelength, flux, 0.0, 0.0)
 
 
 def _extended(sed: Sed) -> Sed:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -75,8 +76,15 @@ class Result:
     """One code's output: a file, a folder or glob of files, a list of parts, or a table in memory."""
 
     def __init__(
-        self, source: Any, options: ReadOptions | None = None, limits: Limits | None = None, label: str | None = None
+        self,
+        source: Any,
+        options: ReadOptions | None = None,
+        limits: Limits | None = None,
+        label: str | None = None,
+        pdfs_only: bool = False,
     ) -> None:
+        """With `pdfs_only`, PDFs are required and the file's own point estimates are not looked for."""
+        self._pdfs_only = pdfs_only
         self.label = label or (str(source) if is_path(source) else "the result")
         self.parts: list[Part] = source if isinstance(source, list) else find_parts(source, self.label)
         self.options, self.limits = options or ReadOptions(), limits or Limits()
@@ -90,26 +98,27 @@ class Result:
         first = self._first
         point = f"{self.point} of the PDF" if isinstance(first.point, str) else self.point
         pdfs = first.pdfs.description if first.pdfs else "none"
-        return f"ids: {first.ids.name if first.ids else 'from --ids'}; point estimate: {point}; PDFs: {pdfs}"
+        point = "" if self._pdfs_only else f"point estimate: {point}; "
+        return f"ids: {first.ids.name if first.ids else 'from --ids'}; {point}PDFs: {pdfs}"
 
     def has_column(self, name: str) -> bool:
         return self._first.table.find(name) is not None
 
-    def require_pdfs(self) -> None:
-        if not self.has_pdfs:
-            raise Refusal(f"{self.label} has no PDFs ({self.describe()}). For a Gaussian, name its width with --error.")
+    @property
+    def paths(self) -> list[Path]:
+        return [source for part in self.parts for source in part.sources if isinstance(source, Path)]
 
-    def chunks(self, extra: Sequence[str] = ()) -> Iterator[Chunk]:
+    def chunks(self, extra: Sequence[str] = (), pdfs: bool = True) -> Iterator[Chunk]:
         """With the `extra` columns as they are. What concerns the whole file is refused after the last chunk."""
         given = _given_ids(self.options.ids, self.limits) if self.needs_ids else np.empty(0)
         seen: list[Ids] = []
         rows = 0
         for meaning in chain([self._first], map(self._like_the_first, self.parts[1:])):
-            table, pdfs = meaning.table, meaning.pdfs
+            table, form = meaning.table, meaning.pdfs if pdfs or not meaning.ids else None
             others = [table.require(name) for name in extra]
             scalars = [column for column in (meaning.ids, meaning.point, *others) if isinstance(column, Column)]
-            size = BLOCK_VALUES // max(8, pdfs.width if pdfs else 0)
-            for block in table.blocks([*scalars, *(pdfs.columns if pdfs else ())], size):
+            size = BLOCK_VALUES // max(8, form.width if form else 0)
+            for block in table.blocks([*scalars, *(form.columns if form else ())], size):
                 self.limits.check_rows(self.label, rows := rows + block.rows)
                 arrays = dict(zip(scalars, block.read(scalars), strict=True))
                 ids = (
@@ -122,7 +131,7 @@ class Result:
                 point = meaning.point
                 z = point if isinstance(point, str) else redshifts(arrays[point], point.name, table.source)
                 columns = {name: arrays[column] for name, column in zip(extra, others, strict=True)}
-                yield Chunk(table.source, ids, z, columns, block, pdfs)
+                yield Chunk(table.source, ids, z, columns, block, form)
         if self.needs_ids and rows != len(given):
             raise Refusal(
                 f"{self.label} has {rows:,} rows, but --ids gives {len(given):,}. They must match row by row."
@@ -136,10 +145,11 @@ class Result:
         task: Callable[[Predictions, Any], Output],
         context: Callable[[Ids], Any] = lambda _: None,
         scheduler: str | None = None,
+        extra: Sequence[str] = (),
     ) -> Iterator[Output]:
         """`task` on each chunk, in parallel. `context` runs here, and gives a task what it must know of its ids."""
         points = pdfs = 0
-        jobs = ((chunk, context(chunk.ids)) for chunk in self.chunks())
+        jobs = ((chunk, context(chunk.ids)) for chunk in self.chunks(extra))
         first = self._first.pdfs.columns[0] if self._first.pdfs else self._first.ids
         with progress(self.label, first.rows if first and len(self.parts) == 1 else None) as advance:
             for output, rows, with_point, with_pdf in map_chunks(partial(_apply, task), jobs, scheduler):
@@ -168,8 +178,13 @@ class Result:
 
         pdfs = find_pdfs(table, options)
         point: Column | str
-        if pdfs and options.point in STATISTICS:
-            point = str(options.point)
+        if pdfs and (options.point in STATISTICS or self._pdfs_only):
+            point = "mean" if self._pdfs_only else str(options.point)
+        elif self._pdfs_only and not options.error:
+            raise Refusal(
+                f"{table.source} has no PDFs; its columns are: {table.names()}. "
+                "To take each estimate as a Gaussian, name the column of widths with --error."
+            )
         elif options.point in STATISTICS and not table.find(str(options.point)):
             raise Refusal(f"{table.source} has no PDFs to take the {options.point} of. Give --point a column instead.")
         else:

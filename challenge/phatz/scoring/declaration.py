@@ -58,6 +58,10 @@ class Metric:
     def applies(self, sample: Sample) -> bool:
         return {"points": True, "pdfs": bool(sample.pdf), "stacks": sample.stacks is not None}[self.needs]
 
+    def show_roughly(self, value: float) -> str:
+        """To two digits, for a difference or a margin."""
+        return self.show(float(f"{value:.2g}"))
+
     def show(self, value: float | None) -> str:
         if value is None or np.isnan(value):
             return "–"

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from phatz.arrays import Bools, Floats, Ids, Ints
-from phatz.errors import Refusal, listing
 from phatz.results.read import Predictions, Result
 from phatz.results.truth import Truth
 from phatz.scoring.sample import ERROR_EDGES, STACK_BLOCKS, Sample, Stacks
@@ -29,7 +28,8 @@ class Evaluation:
     has_pdf: Bools
     subsamples: Mapping[str, Bools]
     stacks: Mapping[str, Stacks]
-    #: Rows of the result that the truth lacks.
+    #: Rows of the result that the truth has, and that it lacks.
+    found: int
     ignored: int
     #: Bin edges for N(z); the stacks' points include them.
     edges: Floats
@@ -85,22 +85,10 @@ def evaluate(
             sums[index] += part
 
     task = partial(_measure, points, len(patterns), details)
-    strays: list[Ids] = []
 
-    def context(ids: Ids) -> _Known:
-        rows = truth.index.locate(ids)
-        if not strays:
-            strays.append(ids[:3])
-        return known(rows)
-
-    for rows, values, stacked in result.map(task, context, scheduler):
+    for rows, values, stacked in result.map(task, lambda ids: known(truth.index.locate(ids)), scheduler):
         keep(rows, values, stacked)
         found, ignored = found + int((rows >= 0).sum()), ignored + int((rows < 0).sum())
-    if not found:
-        raise Refusal(
-            f"{result.label} has no id in common with {truth.source}: its ids are like {listing(strays[0], 3)}, "
-            "and the truth's are others. Are they of the same catalogue?"
-        )
     p = columns.pop("p")
     stacks = {}
     if result.has_pdfs:
@@ -115,7 +103,7 @@ def evaluate(
         for bit, (name, mask) in enumerate(masks.items()):
             member, total = (patterns >> bit) % 2 == 1, truth.weight[mask].sum() or 1
             stacks[name] = Stacks(points, cdfs[member].sum(axis=0) / total, errors[member].sum(axis=0) / total)
-    return Evaluation(Sample(truth.z, truth.weight, p, columns), has_pdf, masks, stacks, ignored, edges)
+    return Evaluation(Sample(truth.z, truth.weight, p, columns), has_pdf, masks, stacks, found, ignored, edges)
 
 
 def with_point(sample: Sample, name: str) -> Sample:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from phatz.arrays import Bools, Floats
+from phatz.arrays import Bools, Floats, Ints
 from phatz.scoring.statistics import Distribution, Score, from_blocks
 
 #: Edges of the cells of Euclid's stack in (z′ − z)/(1 + z): 0.005 wide, with one centred on zero.
@@ -40,8 +40,8 @@ class Sample:
     def __len__(self) -> int:
         return len(self.z)
 
-    def select(self, rows: Bools, stacks: Stacks | None = None) -> "Sample":
-        kept = slice(None) if rows.all() else rows
+    def select(self, rows: Bools | Ints, stacks: Stacks | None = None) -> "Sample":
+        kept = slice(None) if rows.dtype == bool and rows.all() else rows
         pdf = {name: values[kept] for name, values in self.pdf.items()}
         return Sample(self.z[kept], self.weight[kept], self.p[kept], pdf, stacks)
 

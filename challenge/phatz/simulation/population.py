@@ -1,7 +1,8 @@
 """Types of galaxy, and how many of each there are at each redshift and apparent magnitude."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,8 +46,7 @@ class Population:
 
     @property
     def is_discrete(self) -> bool:
-        """Whether every galaxy of a type has the same SED."""
-        return not (self.mix_scatter or self.lines or self.igm_scatter or any(kind.dust for kind in self.types))
+        return is_discrete(self, self.types)
 
     def density(self, kind: int, z: Floats, magnitude: Floats, k_correction: Floats) -> Floats:
         """Galaxies of one type per steradian, redshift and magnitude. The arguments broadcast."""
@@ -55,3 +55,10 @@ class Population:
         log_x = ((galaxy.m_star - absolute) / POGSON - galaxy.luminosity_evolution * np.log1p(z)).clip(max=6)
         schechter = np.exp((galaxy.alpha + 1) * log_x - np.exp(log_x)) * (absolute < FAINTEST_ABSOLUTE)
         return galaxy.phi_star / POGSON * (1 + z) ** galaxy.density_evolution * volume_element(z) * schechter
+
+
+def is_discrete(population: Any, types: Iterable[Any]) -> bool:
+    """Whether every galaxy of a type has the same SED; of a population, or of its spec before any SED is loaded."""
+    return not (
+        population.mix_scatter or population.lines or population.igm_scatter or any(kind.dust for kind in types)
+    )

@@ -14,6 +14,7 @@ from phatz.photometry.filters import Filter, load_filter
 from phatz.photometry.grid import model_fluxes
 from phatz.photometry.igm import madau
 from phatz.photometry.magnitudes import to_flux, to_magnitude
+from phatz.photometry.seds import stellar_mass
 from phatz.simulation.noise import Noise
 from phatz.simulation.population import Population
 
@@ -44,7 +45,7 @@ class Sky:
 
         seds = [sed.normalised() for sed in population.seds]
         self._mixes = np.array([kind.mix / kind.mix.sum() for kind in population.types])
-        self._masses = np.array([sed.mass for sed in seds])
+        self._masses = None if population.is_discrete else np.array([stellar_mass(sed) for sed in seds])
         self._dust = np.array([kind.dust for kind in population.types])
         if population.lines:
             # Every SED's lines have one shape, so they are one more component.
@@ -112,8 +113,8 @@ class Sky:
             flux = self.noise.observe(flux, rng)
             flux[:, self.reference] = seen[kept]
         columns = {"redshift": z, "type": kind}
-        if np.isfinite(self._masses).any():
-            mass = amplitude * (weights[:, : len(self._masses)] @ np.nan_to_num(self._masses))
+        if self._masses is not None:
+            mass = amplitude * (weights[:, : len(self._masses)] @ self._masses)
             columns["log_mass"] = np.log10(np.where(mass > 0, mass, np.nan)) + 0.4 * distance_modulus(z)
         # From the observed flux: an error from the true flux would tell a learner the noise-free colours.
         return Photometry(np.arange(len(z)), self.bands, flux, self.noise.sigma(flux), columns)

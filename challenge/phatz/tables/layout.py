@@ -67,6 +67,10 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
     comments = {index: _names_in(lines[index], delimiter) for index in range(first) if lines[index].lstrip()[:1] == "#"}
     if names := _numbered_names([lines[index] for index in comments], count):
         return Layout(names, delimiter, content[0])
+    for names in comments.values():
+        # LePhare ends each row with whatever its input had after the photometry, which may be nothing.
+        if names[-1:] == ["STRING_INPUT"] and len(names) <= count + 1:
+            names[-1:] = [f"STRING_INPUT{index or ''}" for index in range(count + 1 - len(names))]
     fitting = {index: fields for index, fields in (comments | wordy).items() if len(fields) == count}
     candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _familiarity(names) > 1]
     if candidates:

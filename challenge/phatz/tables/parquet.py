@@ -1,6 +1,6 @@
 """Parquet files, and Arrow's arrays as NumPy's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -34,6 +34,15 @@ def open_parquet(path: Path, source: str, limits: Limits) -> Table:
         ]
         meta = {key.decode().lower(): value for key, value in (file.schema_arrow.metadata or {}).items()}
     return Table(source, columns, partial(_scan, path.resolve(), source), meta)
+
+
+def to_arrow(columns: Mapping[str, Array]) -> pa.Table:
+    return pa.table(
+        {
+            name: values if values.ndim == 1 else pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+            for name, values in columns.items()
+        }
+    )
 
 
 def from_arrow(values: pa.Array | pa.ChunkedArray, width: int = 1) -> Array:

@@ -73,21 +73,14 @@ def _csv(path: Path, blocks: Iterator[Rows], _: Meta) -> None:
 
 
 def _parquet(path: Path, blocks: Iterator[Rows], meta: Meta) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def arrow(block: Rows) -> pa.Table:
-        return pa.table(
-            {
-                name: values if values.ndim == 1 else pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-                for name, values in block.items()
-            },
-            metadata={key: json.dumps(np.asarray(value).tolist()) for key, value in meta.items()},
-        )
+    from phatz.tables.parquet import to_arrow
 
-    first = arrow(next(blocks))
-    with pq.ParquetWriter(path, first.schema, use_dictionary=False, write_statistics=False) as writer:
-        for rows in chain([first], map(arrow, blocks)):
+    first = to_arrow(next(blocks))
+    schema = first.schema.with_metadata({key: json.dumps(np.asarray(value).tolist()) for key, value in meta.items()})
+    with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
+        for rows in chain([first], map(to_arrow, blocks)):
             writer.write_table(rows)
 
 

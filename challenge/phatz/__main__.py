@@ -1,0 +1,3 @@
+from phatz.cli import main
+
+main()

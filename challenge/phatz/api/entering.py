@@ -1,0 +1,74 @@
+"""`submit`, `rules`, `nominate` and `withdraw`."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from phatz.hosting.challenge import Challenge
+from phatz.hosting.entries import Receipt, enter, nominate_entry, withdraw_entry
+from phatz.hosting.inbox import Outcome, entry_name, take_inbox
+from phatz.hosting.ledger import Submission, timestamp
+from phatz.hosting.rules import amend, read_teams
+from phatz.results.options import ReadOptions
+
+log = logging.getLogger("phatz")
+
+
+def submit(
+    folder: str | Path,
+    file: str | Path,
+    *,
+    team: str,
+    entry: str | None = None,
+    track: str | None = None,
+    received: str | datetime | None = None,
+    **reading: Any,
+) -> Receipt:
+    """Validate, store and score an entry, and return its receipt. The entry is named for its file, by default."""
+    with Challenge(folder) as challenge:
+        name = entry_name(file) if entry is None else entry
+        receipt = enter(
+            challenge, file, team, name, track, ReadOptions(**reading), timestamp(received) if received else None
+        )
+    log.info(f"{file}: {receipt.validation.columns}")
+    return receipt
+
+
+def submit_inbox(
+    folder: str | Path, inbox: str | Path, *, received: str | datetime | None = None, **reading: Any
+) -> list[Outcome]:
+    """Take each new `<team>/<track>/<entry>.*` of a folder, and write a receipt or a refusal beside it."""
+    with Challenge(folder) as challenge:
+        return list(
+            take_inbox(challenge, Path(inbox), ReadOptions(**reading), timestamp(received) if received else None)
+        )
+
+
+def rules(
+    folder: str | Path,
+    *,
+    teams: str | Path | Sequence[str] | None = None,
+    quota: int | None = None,
+    deadline: str | datetime | None = None,
+) -> dict[str, Any]:
+    """Amend whichever rules are given, and return them all with their log. `teams` is a file of names, or a list."""
+    with Challenge(folder) as challenge:
+        if any(value is not None for value in (teams, quota, deadline)):
+            names = read_teams(Path(teams)) if isinstance(teams, str | Path) else teams
+            amend(challenge, names, quota, None if deadline is None else str(deadline))
+        settings = {key: challenge.ledger.setting(key) for key in ("teams", "quota", "deadline", "closed", "revealed")}
+        return settings | {"rank": challenge.manifest.rules.rank, "log": challenge.ledger.log()}
+
+
+def nominate(folder: str | Path, *, team: str, entry: str, track: str | None = None) -> list[Submission]:
+    """Pick a team's final entry, on every track where it has one of that name unless `track` is given."""
+    with Challenge(folder) as challenge:
+        return nominate_entry(challenge.ledger, team, entry, track)
+
+
+def withdraw(folder: str | Path, *, team: str, entry: str, track: str | None = None) -> list[Submission]:
+    """Take an entry off the board. Its file is kept, and it still counts against that day's quota."""
+    with Challenge(folder) as challenge:
+        return withdraw_entry(challenge.ledger, team, entry, track)

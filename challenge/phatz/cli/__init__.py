@@ -1,0 +1,45 @@
+"""The command line: options in, one call to the API, and text out."""
+
+import logging
+import os
+import signal
+import sys
+
+from phatz.cli import hosting, judging, participating  # noqa: F401 (importing them declares the commands)
+from phatz.cli.shared import app, printable
+from phatz.errors import Refusal
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def _spread(words: list[str]) -> list[str]:
+    """`combine --learn a b` as `--learn a --learn b`, since an option takes one value."""
+    spread: list[str] = []
+    for word in words:
+        if words[0] == "combine" and spread[-2:-1] == ["--learn"] and not word.startswith("-"):
+            spread.append("--learn")
+        spread.append(word)
+    return spread
+
+
+def main() -> None:
+    # phatz's own threads fill the cores. BLAS's would only spin, and starting them slows every command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log = logging.getLogger("phatz")
+    log.addHandler(_Notes())
+    log.setLevel(logging.INFO)
+    # Unwind on SIGTERM as on Ctrl-C, so that half-written files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(_spread(sys.argv[1:]), prog_name="phatz")
+    except Refusal as refusal:
+        sys.exit(f"Error: {printable(str(refusal))}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        cause = printable(f"{place}{error.strerror or error}")
+        sys.exit(f"Error: {cause}. Check the path, its permissions and the free disk space.")

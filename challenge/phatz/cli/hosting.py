@@ -1,0 +1,226 @@
+"""The maintainer's commands."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import phatz
+from phatz.cli import shared
+from phatz.cli.shared import Folder, Json, argument, command, option, say, say_json, say_scores, say_table
+
+Team = Annotated[str, option("The team's name.", "TEAM")]
+Entry = Annotated[str, option("The entry's name.", "NAME")]
+EveryTrack = Annotated[str | None, option("The track; by default every one that has the entry.", "T")]
+
+
+class Kind(StrEnum):
+    challenges = "challenges"
+    codes = "codes"
+    metrics = "metrics"
+
+
+@command("phatz demo --out my-demo")
+def demo(out: Annotated[str, option("Where to put it; phatz-demo by default.", "DIR")] = "phatz-demo") -> None:
+    """Run a whole challenge on simulated data, offline."""
+    say(f"Open {phatz.demo(out)}")
+
+
+@command("phatz list codes", name="list")
+def list_bundled(
+    kind: Annotated[Kind, argument("What to list.", "challenges|codes|metrics")], json: Json = False
+) -> None:
+    """Show the bundled challenges, codes or metrics."""
+    records = phatz.list_bundled(kind.value)
+    if json:
+        say_json([records])
+    else:
+        say_table([(record["name"], record["description"]) for record in records])
+
+
+@command("phatz build phat0 my-challenge", "phatz build my-survey.toml practice --seed 1 --test 2000")
+def build(
+    spec: Annotated[str, argument("A bundled challenge, or a spec.", "NAME|SPEC.toml")],
+    folder: Annotated[str, argument("A new folder.", "DIR")],
+    seed: shared.Seed = None,
+    test: Annotated[int | None, option("Objects in the test set.", "N")] = None,
+    train: Annotated[int | None, option("Objects in the training set.", "N")] = None,
+) -> None:
+    """Make a challenge."""
+    _built(phatz.build(spec, folder, seed=seed, test=test, train=train))
+
+
+@command("phatz import survey.fits my-challenge --redshift z_spec --unit nJy --train 0.3", name="import")
+def import_catalogue(
+    catalogue: Annotated[str, argument("A file, a folder or a quoted glob.", "CATALOGUE")],
+    folder: Annotated[str, argument("A new folder.", "DIR")],
+    redshift: shared.Redshift = None,
+    id: Annotated[str | None, option("The column that tells repeated observations of one object.", "COL")] = None,
+    train: Annotated[str, option("The share to train on, 0.5 by default; or a catalogue.", "FRACTION|FILE")] = "0.5",
+    keep: Annotated[list[str] | None, option("Another column to publish. May be repeated.", "COL")] = None,
+    where: Annotated[str | None, option("Keep the rows that pass this cut.", "EXPR")] = None,
+    bands: shared.Bands = None,
+    filters: Annotated[str | None, option("A speclite or kcorrect name, or a file, for each band.", "LIST")] = None,
+    unit: shared.Unit = None,
+    zeropoint: shared.Zeropoint = None,
+    seed: shared.Seed = None,
+) -> None:
+    """Make a challenge from your own catalogue."""
+    _built(
+        phatz.import_catalogue(
+            catalogue, folder, redshift=redshift, id=id, train=train, keep=keep or (), where=where, bands=bands,
+            filters=filters, unit=unit, zeropoint=zeropoint, seed=seed,
+        )
+    )  # fmt: skip
+    say(
+        f"For tracks, subsamples or weights, edit a copy of {Path(folder, 'private', 'spec.toml')} and `phatz build` it."
+    )
+
+
+def _built(folder: Path) -> None:
+    say(f"Publish {folder / 'public'}, and keep {folder / 'private'} to yourself.")
+
+
+@command("phatz rules my-challenge --teams teams.txt --quota 3 --deadline 2027-06-30T12:00")
+def rules(
+    folder: Folder,
+    teams: Annotated[str | None, option("Team names, one on each line. No other name may enter.", "FILE")] = None,
+    quota: Annotated[int | None, option("Accepted entries per team and day.", "N")] = None,
+    deadline: Annotated[str | None, option("In UTC unless it has a zone; 'none' lifts it.", "TIME")] = None,
+) -> None:
+    """Show or amend the rules."""
+    found = phatz.rules(folder, teams=teams, quota=quota, deadline=deadline)
+    rows = [
+        ("teams", ", ".join(found["teams"] or ["any"])),
+        ("quota", f"{found['quota']} a day"),
+        ("rank", found["rank"]),
+    ]
+    say_table([*rows, *((key, found[key] or "no") for key in ("deadline", "closed", "revealed"))])
+    for time, event in found["log"]:
+        say(f"{time}  {event}")
+
+
+@command("phatz baselines my-challenge", "phatz baselines my-challenge chi2 knn my_code.py")
+def baselines(
+    folder: Folder,
+    codes: Annotated[list[str] | None, argument("By default, all that apply.", "[CODE...]")] = None,
+    timeout: Annotated[float, option("For each code and track; 600 by default.", "SECONDS")] = 600,
+) -> None:
+    """Run reference codes on every track, and enter them."""
+    outcomes = phatz.baselines(folder, codes or (), timeout=timeout)
+    failed = dict.fromkeys(outcome.code for outcome in outcomes if outcome.failed)
+    say(f"{sum(bool(o.receipt) for o in outcomes)} entered, {sum(bool(o.skipped) for o in outcomes)} skipped.")
+    if failed:
+        raise phatz.Refusal(f"These codes failed, as said above: {', '.join(failed)}.")
+
+
+@command(
+    "phatz submit my-challenge entry.fits --team leiden --entry v2", "phatz submit my-challenge --inbox shared-folder"
+)
+def submit(
+    folder: Folder,
+    file: Annotated[str | None, argument("A result.", "[FILE]")] = None,
+    team: Annotated[str | None, option("The team's name.", "TEAM")] = None,
+    entry: Annotated[str | None, option("The entry's name; by default the file's.", "NAME")] = None,
+    track: shared.Track = None,
+    received: Annotated[str | None, option("When it arrived, if not now.", "TIME")] = None,
+    inbox: Annotated[str | None, option("Take each new <team>/<track>/<entry>.* of this folder.", "FOLDER")] = None,
+    json: Json = False,
+    point: shared.Point = None,
+    ids: shared.Ids = None,
+    grid: shared.Grid = None,
+    error: shared.Error = None,
+) -> None:
+    """Validate, store and score an entry."""
+    options = {"point": point, "ids": ids, "grid": grid, "error": error, "received": received}
+    if inbox is not None and (file, team, entry, track) == (None,) * 4:
+        outcomes = phatz.submit_inbox(folder, inbox, **options)
+        if json:
+            say_json(outcome.receipt.summary() for outcome in outcomes if outcome.receipt)
+            return
+        for outcome in outcomes:
+            refusal = (
+                f"refused: {outcome.refusal}"
+                if outcome.refusal
+                else "may still be being written; it waits for the next pass"
+            )
+            say(f"{outcome.path}: {'accepted' if outcome.receipt else refusal}")
+        return
+    if inbox is not None or file is None or team is None:
+        raise typer.BadParameter("give FILE and --team; or --inbox alone.")
+    receipt = phatz.submit(folder, file, team=team, entry=entry, track=track, **options)
+    if json:
+        say_json([receipt.summary()])
+        return
+    row = receipt.submission
+    say(f"Accepted {row.entry} from {row.team} at {row.received}{', late, so unranked' if row.late else ''}.")
+    say(f"{receipt.validation} {receipt.left} more may be sent that day. Scores on the feedback split:")
+    say_scores([receipt.summary()])
+
+
+@command("phatz nominate my-challenge --team leiden --entry v2")
+def nominate(folder: Folder, team: Team, entry: Entry, track: EveryTrack = None) -> None:
+    """Pick a team's final entry."""
+    for row in phatz.nominate(folder, team=team, entry=entry, track=track):
+        say(f"{row.entry} is {row.team}'s final entry on track {row.track}.")
+
+
+@command("phatz withdraw my-challenge --team leiden --entry v1")
+def withdraw(folder: Folder, team: Team, entry: Entry, track: EveryTrack = None) -> None:
+    """Take an entry off the board."""
+    for row in phatz.withdraw(folder, team=team, entry=entry, track=track):
+        say(f"{row.team}'s {row.entry} is withdrawn from track {row.track}.")
+
+
+@command("phatz rescore my-challenge")
+def rescore(folder: Folder) -> None:
+    """Check the stored files, and score them again."""
+    say(f"{phatz.rescore(folder)} entries were scored again. Run `phatz report` to update the site.")
+
+
+@command("phatz report my-challenge")
+def report(folder: Folder, json: Json = False) -> None:
+    """Write the challenge's site."""
+    records = phatz.report(folder)
+    if json:
+        say_json(records)
+    else:
+        _standings(folder, records)
+
+
+@command("phatz close my-challenge --reveal")
+def close(folder: Folder, reveal: Annotated[bool, option("Also publish the truth.", None, "--reveal")] = False) -> None:
+    """End a challenge, and write its final site. It cannot be undone."""
+    _standings(folder, phatz.close(folder, reveal=reveal))
+
+
+def _standings(folder: str, records: list[dict[str, Any]]) -> None:
+    from phatz.scoring.metrics import METRICS
+
+    names = list(dict.fromkeys([phatz.rules(folder)["rank"], "pdf.crps"]))
+    rows = [
+        [
+            r["track"],
+            r["rank"] or "–",
+            r["team"],
+            r["entry"],
+            *(METRICS[name].show(r["metrics"].get(name)) for name in names),
+        ]
+        for r in records
+    ]
+    if rows:
+        say_table([["track", "rank", "team", "entry", *names], *rows])
+    say(f"Open {Path(folder, 'site', 'index.html')}")
+
+
+@command("phatz verify downloaded-site --public my-copy-of-public")
+def verify(
+    site: Annotated[str, argument("A site written by `close --reveal`.", "SITE")],
+    public: Annotated[str | None, option("Your own copy of public/, from before the close.", "PUBLIC")] = None,
+) -> None:
+    """Check a revealed outcome against the commitment."""
+    found = phatz.verify(site, public=public)
+    say(f"Verified: the truth matches the commitment, and {found['entries']} entries score as published.")
+    if public is None:
+        say(f"The commitment is {found['commitment']}. Compare it with one that you saved, or give --public.")

@@ -1,0 +1,121 @@
+"""The commands that need no challenge."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import phatz
+from phatz.cli import shared
+from phatz.cli.shared import argument, command, option, say, say_json, say_scores, say_table
+
+Results = Annotated[list[str], argument("One result for each code: a file, a folder or a quoted glob.", "FILE...")]
+OneResult = Annotated[str, argument("A result with PDFs: a file, a folder or a quoted glob.", "FILE")]
+Out = Annotated[str, option("A .hdf5, .parquet, .fits or .csv file.", "FILE")]
+Truth = Annotated[str, option("A table of ids and true redshifts, with any weights.", "TRUTH")]
+
+
+@command("phatz score lephare.out eazy.zout --truth specz.fits --magnitude mag_i --report evaluation")
+def score(
+    files: Results,
+    truth: Truth,
+    json: shared.Json = False,
+    report: Annotated[str | None, option("Write the evaluation here, as pages, figures and tables.", "DIR")] = None,
+    where: Annotated[str | None, option("Keep objects by truth or result columns: 'mag_i < 24'.", "EXPR")] = None,
+    magnitude: Annotated[str | None, option("The truth's column for the breakdown by magnitude.", "COL")] = None,
+    weight_to: Annotated[str | None, option("Weight the truth to this catalogue's colours.", "CATALOGUE")] = None,
+    common: Annotated[bool, option("Keep the objects that all results cover.", None, "--common")] = False,
+    redshift: shared.Redshift = None,
+    point: shared.Point = None,
+    ids: shared.Ids = None,
+    grid: shared.Grid = None,
+    error: shared.Error = None,
+    scheduler: shared.Scheduler = None,
+) -> None:
+    """Score results against any truth table."""
+    cards = phatz.evaluate(
+        files, truth, redshift=redshift, where=where, magnitude=magnitude, weight_to=weight_to, common=common,
+        report=report, figures=False, scheduler=scheduler, point=point, ids=ids, grid=grid, error=error,
+    )  # fmt: skip
+    (say_json if json else say_scores)([card.summary() for card in cards])
+    if report and not json:
+        say(f"Open {Path(report, 'index.html')}")
+
+
+@command("phatz summarize 'pdfs/tract_*.fits' --out summaries.parquet --nz nz.csv")
+def summarize(
+    file: OneResult,
+    out: Annotated[str | None, option("The photoz_* columns: a .parquet, .fits, .hdf5 or .csv file.", "FILE")] = None,
+    nz: Annotated[str | None, option("A table of the whole sample's N(z).", "FILE")] = None,
+    point: shared.Point = None,
+    ids: shared.Ids = None,
+    grid: shared.Grid = None,
+    error: shared.Error = None,
+    scheduler: shared.Scheduler = None,
+) -> None:
+    """Turn PDFs into point estimates, risks and intervals."""
+    if not (out or nz):
+        raise typer.BadParameter("give --out, --nz or both.")
+    phatz.summarize(file, out, nz=nz, scheduler=scheduler, point=point, ids=ids, grid=grid, error=error)
+    say(f"Wrote {' and '.join(filter(None, (out, nz)))}.")
+
+
+@command("phatz combine a.hdf5 b.hdf5 --learn a-folds.hdf5 b-folds.hdf5 --truth public/train.parquet --out both.hdf5")
+def combine(
+    files: Results,
+    learn: Annotated[list[str], option("Each code's held-out predictions, in the same order.", "FILE...")],
+    truth: Truth,
+    out: Out,
+    redshift: shared.Redshift = None,
+    point: shared.Point = None,
+    ids: shared.Ids = None,
+    grid: shared.Grid = None,
+    error: shared.Error = None,
+) -> None:
+    """Make one photo-z from several codes."""
+    phatz.combine(files, out, learn=learn, truth=truth, redshift=redshift, point=point, ids=ids, grid=grid, error=error)
+    say(f"Wrote {out}.")
+
+
+@command("phatz calibrate test.hdf5 --learn folds.hdf5 --truth public/train.parquet --out calibrated.hdf5")
+def calibrate(
+    file: OneResult,
+    learn: Annotated[str, option("The same code's held-out predictions.", "FILE")],
+    truth: Truth,
+    out: Out,
+    redshift: shared.Redshift = None,
+    point: shared.Point = None,
+    ids: shared.Ids = None,
+    grid: shared.Grid = None,
+    error: shared.Error = None,
+) -> None:
+    """Recalibrate PDFs by their PIT."""
+    phatz.calibrate(
+        file, out, learn=learn, truth=truth, redshift=redshift, point=point, ids=ids, grid=grid, error=error
+    )
+    say(f"Wrote {out}.")
+
+
+@command(
+    "phatz check my_code.py --baselines baselines.json --update", "phatz check my_code.py --baselines baselines.json"
+)
+def check(
+    codes: Annotated[list[str] | None, argument("By default, all the reference codes.", "[CODE|FILE.py...]")] = None,
+    challenge: Annotated[
+        list[str] | None, option("By default, those of the baselines. May be repeated.", "NAME|SPEC")
+    ] = None,
+    baselines: Annotated[
+        str | None, option("By default phatz-baselines.json, or the bundled file for reference codes.", "FILE")
+    ] = None,
+    update: Annotated[bool, option("Record these results as the baselines.", None, "--update")] = False,
+    junit: Annotated[str | None, option("Also write the outcome as JUnit XML.", "FILE")] = None,
+    markdown: Annotated[str | None, option("Also write the outcome as Markdown.", "FILE")] = None,
+) -> None:
+    """Fail if a code got worse."""
+    outcome = phatz.check(
+        codes or (), challenges=challenge or (), baselines=baselines, update=update, junit=junit, markdown=markdown
+    )
+    say_table([(finding.code, finding.challenge, finding.status, finding.detail) for finding in outcome.findings])
+    if not outcome.passed:
+        raise phatz.Refusal(outcome.conclusion)
+    say(outcome.conclusion)

@@ -1,0 +1,76 @@
+"""Reshapes PDFs so that their PIT is uniform (Bordoloi, Lilly & Amara 2010)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.special import ndtr, ndtri
+
+from phatz.arrays import Floats
+from phatz.estimation.densities import histograms, smoothing
+from phatz.pdfs.forms import gridded
+
+#: A true redshift this far into a tail is one that the PDF had ruled out, and no reshaping can reach.
+RULED_OUT = 1e-10
+#: Sampling at the nodes undoes a little of each map, which the next one takes up.
+ROUNDS = 3
+_FAR = 9.0
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    grid: Floats
+    #: From the probit of the old CDF to that of the new. There, a PDF of the wrong width is a straight line.
+    maps: Sequence[PchipInterpolator]
+    #: Densities to add, for the share of objects that were ruled out.
+    floor: Floats
+
+    @classmethod
+    def fit(cls, pdf: Floats, grid: Floats, z: Floats, weight: Floats) -> "Recalibration":
+        """On an even grid."""
+        pit = gridded(grid, pdf).pit(z)
+        reached = (pit > RULED_OUT) & (pit < 1 - RULED_OUT)
+        lost = np.where(np.isfinite(pit) & ~reached, weight, 0)
+        floor = (histograms(z[None], lost[None], grid) @ smoothing(grid, 0.1))[0] / (grid[1] - grid[0])
+        pdf, z, weight = pdf[reached], z[reached], weight[reached]
+        maps = []
+        for _ in range(ROUNDS if len(z) >= 20 else 0):
+            maps.append(_fit_map(gridded(grid, pdf).pit(z), weight))
+            pdf = _mapped(pdf, grid, maps[-1])
+        return cls(grid, maps, floor / max(weight.sum(), 1e-3 * lost.sum(), 1e-300))
+
+    def __call__(self, pdf: Floats) -> Floats:
+        for probit_map in self.maps:
+            pdf = _mapped(pdf, self.grid, probit_map)
+        pdfs = gridded(self.grid, pdf)
+        return pdfs.y + self.floor * pdfs.usable[:, None]
+
+
+def _fit_map(pit: Floats, weight: Floats) -> PchipInterpolator:
+    """Through as many quantiles as the sample can pin down, and straight beyond them."""
+    size = weight.sum() ** 2 / (weight @ weight)
+    reach = float(np.clip(-ndtri(min(40 / size, 0.5)), 1, 2.5))
+    wanted = np.linspace(-reach, reach, 2 * int(np.clip(size**0.5 / 20, 1, 6)) + 1)
+    found = ndtri(np.quantile(pit, ndtr(wanted), weights=weight, method="inverted_cdf").clip(RULED_OUT, 1 - RULED_OUT))
+    found = found + 1e-3 * wanted
+    slopes = (np.diff(wanted) / np.diff(found))[[0, -1]].clip(0.2, 5)
+    tail = np.array([0.5, 2 * _FAR])
+    x = np.r_[found[0] - tail[::-1], found, found[-1] + tail]
+    return PchipInterpolator(x, np.r_[wanted[0] - slopes[0] * tail[::-1], wanted, wanted[-1] + slopes[1] * tail])
+
+
+def _mapped(pdf: Floats, grid: Floats, probit_map: PchipInterpolator) -> Floats:
+    """Each node's probability, as the map makes it. Both tails are summed from their own end, to keep their digits."""
+    cells = np.r_[0.5, np.ones(len(grid) - 2), 0.5]
+    mass = pdf * cells
+    mass = mass / mass.sum(axis=1, keepdims=True).clip(1e-300)
+    below, above = np.cumsum(mass, axis=1)[:, :-1], np.cumsum(mass[:, ::-1], axis=1)[:, -2::-1]
+    # The map is tabulated against the logarithm of the smaller tail, which is far cheaper than a probit for every node.
+    table = np.linspace(-_FAR, 0, 400)
+    depth = np.log(np.minimum(below, above).clip(1e-300))
+    lower, upper = (
+        np.interp(depth, np.log(ndtr(table)), ndtr(sign * probit_map(sign * table)), left=0) for sign in (1, -1)
+    )
+    cdf = np.where(below < above, lower, 1 - upper)
+    return np.diff(cdf, axis=1, prepend=0, append=1).clip(0) / cells * mass.any(axis=1, keepdims=True)

@@ -1,0 +1,143 @@
+"""Reference codes as entries, and the yardsticks that every board shows: the noise limit and the control."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from phatz.catalogues.photometry import Photometry
+from phatz.chunks import map_chunks
+from phatz.errors import Refusal
+from phatz.estimation import runner
+from phatz.estimation.codes import Code, find_code
+from phatz.hosting.challenge import Challenge
+from phatz.hosting.entries import REFERENCE_TEAM, Receipt, enter
+from phatz.hosting.ingredients import Ingredients
+from phatz.hosting.simulated import Simulation
+from phatz.hosting.spec import Spec, load_spec
+from phatz.public import Track
+from phatz.results.options import ReadOptions
+from phatz.results.write import ResultRows, write_result
+from phatz.simulation.population import is_discrete
+from phatz.simulation.posterior import posterior, posterior_grid
+from phatz.simulation.sky import Sky
+
+CONTROL, LIMIT = "train-z", "noise limit"
+#: Yardsticks are computed unasked, so not for a larger test set than this.
+MOST_OBJECTS = 200_000
+log = logging.getLogger("phatz")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Exactly one of the last three is set."""
+
+    code: str
+    track: str
+    receipt: Receipt | None = None
+    skipped: str | None = None
+    failed: str | None = None
+
+
+def run_baselines(challenge: Challenge, codes: Sequence[Code], timeout: float) -> Iterator[Baseline]:
+    for track in challenge.public.manifest.tracks:
+        challenge.judge(track.name, "feedback")
+        for code in codes:
+            with tempfile.TemporaryDirectory(prefix="phatz-") as scratch:
+                out, start = Path(scratch) / f"{code.name}.parquet", time.perf_counter()
+                try:
+                    if code.is_reference and (reason := runner.lacking(code, challenge.public, track)):
+                        yield Baseline(code.name, track.name, skipped=reason)
+                        continue
+                    _run_apart(code, challenge.public.folder, track, out, timeout)
+                    seconds = time.perf_counter() - start
+                    receipt = enter(
+                        challenge, out, REFERENCE_TEAM, code.name, track.name, ReadOptions(), None, "reference", seconds
+                    )
+                except Refusal as refusal:
+                    yield Baseline(code.name, track.name, failed=str(refusal))
+                else:
+                    yield Baseline(code.name, track.name, receipt)
+
+
+def _run_apart(code: Code, public: Path, track: Track, out: Path, timeout: float) -> None:
+    """In a process group of its own, so that a crash or a hang takes nothing else with it."""
+    command = [
+        sys.executable,
+        "-m",
+        "phatz",
+        "run",
+        str(code.path),
+        str(public.resolve()),
+        f"--track={track.name}",
+        f"--out={out}",
+    ]
+    with out.with_suffix(".log").open("w+", encoding="utf-8", errors="replace") as messages:
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=messages, stderr=messages, start_new_session=True
+        )
+        try:
+            process.wait(timeout)
+        except subprocess.TimeoutExpired as error:
+            raise Refusal(f"it did not finish within {timeout:g} s. Raise --timeout, or mend the code.") from error
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        messages.seek(0)
+        lines = messages.read().strip().splitlines()
+    if process.returncode or not out.exists():
+        errors = [line.removeprefix("Error: ") for line in lines if line.startswith("Error: ")]
+        raise Refusal(errors[-1] if errors else f"its process ended with status {process.returncode}.")
+
+
+def add_yardsticks(challenge: Challenge) -> None:
+    """Those that apply to each track and are not there yet."""
+    public, present = (
+        challenge.public,
+        {(row.track, row.entry) for row in challenge.ledger.current() if row.kind != "team"},
+    )
+    spec, control = load_spec(challenge.private / "spec.toml"), find_code(CONTROL)
+    for track in public.manifest.tracks:
+        makers = {}
+        if (track.name, CONTROL) not in present and not runner.lacking(control, public, track):
+            makers["control", CONTROL] = partial(_control, challenge, control, track)
+        if (track.name, LIMIT) not in present and _has_exact_posterior(spec):
+            makers["limit", LIMIT] = partial(_limit, challenge, spec, track)
+        for (kind, name), make in makers.items() if track.test_size <= MOST_OBJECTS else ():
+            with tempfile.TemporaryDirectory(prefix=".incoming-", dir=challenge.private) as scratch:
+                write_result(out := Path(scratch) / "yardstick.parquet", make())
+                enter(challenge, out, REFERENCE_TEAM, name, track.name, ReadOptions(), kind=kind)
+
+
+def _has_exact_posterior(spec: Spec) -> bool:
+    population = spec.population
+    if population is None or spec.noise.exact or spec.noise.unquoted or spec.discrepancy:
+        return False
+    if spec.where or spec.test.where or spec.test.chance:
+        return False
+    return is_discrete(population, population.types.values()) and not any(band.offset for band in spec.bands.values())
+
+
+def _control(challenge: Challenge, code: Code, track: Track) -> Iterator[ResultRows]:
+    data = runner.training_data(challenge.public, track, 0)
+    return runner.apply(runner.train(code, data), data.grid, challenge.public.chunks("test", track, runner.CHUNK))
+
+
+def _limit(challenge: Challenge, spec: Spec, track: Track) -> Iterator[ResultRows]:
+    sky = Simulation(Ingredients(spec, challenge.private), challenge.secret).sky(track.survey)
+    return map_chunks(partial(_posterior_rows, sky), challenge.public.chunks("test", track, 100))
+
+
+def _posterior_rows(sky: Sky, photometry: Photometry) -> ResultRows:
+    return ResultRows(photometry.ids, {}, posterior(sky, photometry).astype(np.float32), posterior_grid(sky))

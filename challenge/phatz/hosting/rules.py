@@ -1,0 +1,48 @@
+"""Amending the rules, with a log."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from phatz.errors import Refusal, reading
+from phatz.hosting.challenge import Challenge
+from phatz.hosting.entries import clean_name
+from phatz.hosting.ledger import timestamp
+from phatz.hosting.readme import write_readme
+from phatz.public import Public
+
+_HEADINGS = ("team", "teams", "name", "team name", "team_name")
+
+
+def read_teams(path: Path) -> list[str]:
+    """A name on each line; or, in a .csv file, in the first column."""
+    with reading(path, "a list of teams"):
+        lines = [line for line in path.read_text("utf-8-sig").splitlines() if not line.lstrip().startswith("#")]
+        if path.suffix.lower() == ".csv":
+            rows = csv.reader(lines, delimiter=";" if lines and all(";" in line for line in lines if line) else ",")
+            lines = [row[0] for row in rows if row]
+    names = [line.strip() for line in lines if line.strip()]
+    return names[1:] if names and names[0].lower() in _HEADINGS else names
+
+
+def amend(challenge: Challenge, teams: Sequence[str] | None, quota: int | None, deadline: str | None) -> None:
+    """A deadline of "none" lifts it."""
+    ledger = challenge.ledger
+    with ledger.transaction():
+        if teams is not None:
+            names = list(dict.fromkeys(clean_name(name, "a team") for name in teams))
+            if not names:
+                raise Refusal("The list of teams is empty, so nobody could enter. Put one name on each line.")
+            ledger.amend("teams", names, f"Teams set to: {', '.join(names)}")
+        if quota is not None:
+            if quota < 1:
+                raise Refusal(f"A quota of {quota} would let nobody enter. Give 1 or more.")
+            ledger.amend("quota", quota, f"Quota set to {quota} a day")
+        if deadline is not None:
+            if ledger.setting("closed"):
+                raise Refusal("The challenge is closed, so its deadline is final.")
+            time = None if deadline.lower() == "none" else timestamp(deadline, end_of_day=True)
+            ledger.amend("deadline", time, f"Deadline set to {time or 'none'}")
+            ledger.run("UPDATE submissions SET late = coalesce(received > ?, 0) WHERE kind = 'team'", time)
+        challenge.manifest.write(challenge.public.folder)
+        write_readme(Public(challenge.public.folder))

@@ -1,0 +1,1 @@
+"""The regression gate: codes on small seeded challenges, compared with their baselines."""

@@ -1,0 +1,1 @@
+"""Figures, tables and pages: a challenge's site, and the report of `phatz score`."""

@@ -1,0 +1,129 @@
+"""The binned numbers behind an entry's figures. Each obeys the same disclosure as the scores."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from phatz.arrays import Bools, Floats
+from phatz.scoring.evaluation import ALL, Evaluation, with_point
+from phatz.scoring.metrics import METRICS, Disclosure, compute
+from phatz.scoring.sample import Sample
+from phatz.scoring.statistics import Distribution, mean
+
+#: The columns of Tanaka et al.'s tables, and the CRPS.
+BINNED = ("hsc.bias", "hsc.sigma_conv", "hsc.outliers_conv", "hsc.sigma", "hsc.outliers", "hsc.loss", "pdf.crps")
+MAGNITUDE_BIN, REDSHIFT_BIN = 0.25, 0.1
+FEWEST_IN_A_BIN = 10
+CELLS = 80
+ESTIMATORS = ("mean", "mode", "median", "best")
+#: The halves of the sample whose N(z) is shown.
+BRIGHT, FAINT = "bright", "faint"
+
+
+def brightness_halves(magnitude: Floats) -> dict[str, Bools]:
+    known = np.isfinite(magnitude)
+    middle = round(float(np.median(magnitude[known])), 1) if known.any() else np.nan
+    return {BRIGHT: magnitude < middle, FAINT: magnitude >= middle}
+
+
+def breakdowns(evaluation: Evaluation, magnitude: Floats | None, disclosure: Disclosure) -> dict[str, Any]:
+    sample = evaluation.sample()
+    if len(sample) < disclosure.fewest:
+        return {}
+    per_bin = replace(disclosure, fewest=max(disclosure.fewest, FEWEST_IN_A_BIN))
+    axes = {"estimate": (sample.p, REDSHIFT_BIN), "redshift": (sample.z, REDSHIFT_BIN)}
+    if magnitude is not None:
+        axes["magnitude"] = (magnitude[evaluation.rows()], MAGNITUDE_BIN)
+    found: dict[str, Any] = {"bins": {name: _binned(sample, *axis, per_bin) for name, axis in axes.items()}}
+    found["density"] = _densities(sample, evaluation.edges, disclosure)
+    if sample.pdf:
+        names = [name for name in BINNED if METRICS[name].needs == "points"]
+        found["estimators"] = {kind: compute(with_point(sample, kind), disclosure, names) for kind in ESTIMATORS}
+        found["cuts"] = {
+            "risk": _cut(sample, sample.pdf["risk_best"], per_bin),
+            "confidence": _cut(sample, -sample.pdf["conf_best"], per_bin),
+        }
+        found["pit"] = _histogram(sample.pdf["pit"], sample.weight, np.linspace(0, 1, 21), disclosure)
+        log_crps = np.log10(sample.pdf["crps"].clip(1.01e-3, 9.9))
+        found["log_crps"] = _histogram(log_crps, sample.weight, np.linspace(-3, 1, 33), disclosure)
+        found["nz"] = {
+            name: _nz(evaluation, name, disclosure)
+            for name in (ALL, BRIGHT, FAINT)
+            if name in evaluation.subsamples and evaluation.rows(name).sum() >= disclosure.fewest
+        }
+    return found
+
+
+def _binned(sample: Sample, values: Floats, width: float, disclosure: Disclosure) -> list[dict[str, Any]]:
+    index = np.floor(values / width + 1e-6)
+    order = np.argsort(index, kind="stable")[: np.isfinite(index).sum()]
+    bins, starts = np.unique(index[order], return_index=True)
+    light = replace(sample, pdf={name: values for name, values in sample.pdf.items() if name == "crps"})
+    return [
+        {
+            "low": round(low * width, 6),
+            "high": round((low + 1) * width, 6),
+            "scores": compute(light.select(rows), disclosure, BINNED),
+        }
+        for low, rows in zip(bins, np.split(order, starts[1:]), strict=False)
+        if len(rows) >= disclosure.fewest
+    ]
+
+
+def _densities(sample: Sample, z_edges: Floats, disclosure: Disclosure) -> dict[str, Any]:
+    """Counts of p against z, and of δ against z, as powers of two."""
+    present = np.isfinite(sample.p)
+    z, p, delta = sample.z[present], sample.p[present], sample.delta[present]
+    cells = CELLS if len(z) >= 2000 else CELLS // 2
+    edges = np.linspace(z_edges[0], z_edges[-1], cells + 1)
+    spread = sample.errors.distances(0).quantiles([0.9])[0]
+    reach = next((size for size in (0.02, 0.05, 0.1, 0.2, 0.5) if size > 2.5 * spread), 0.5)
+    # An entrant chooses p, and could give one object a row of its own to read off its true redshift.
+    row = np.searchsorted(edges, p.clip(edges[0] + 1e-9, edges[-1]))
+    shown = np.bincount(row)[row] >= disclosure.fewest
+
+    def counts(y: Floats, y_edges: Floats) -> list[list[int]]:
+        table = np.histogram2d(y[shown].clip(y_edges[0], y_edges[-1]), z[shown], [y_edges, edges])[0]
+        return np.where(table > 0, 2 ** np.floor(np.log2(table.clip(1))), 0).astype(int).tolist()
+
+    return {
+        "range": [edges[0], edges[-1]],
+        "reach": reach,
+        "estimate": counts(p, edges),
+        "residual": counts(delta, np.linspace(-reach, reach, cells // 2 + 2)),
+        "withheld": bool((~shown).any()),
+    }
+
+
+def _cut(sample: Sample, badness: Floats, disclosure: Disclosure) -> dict[str, Any]:
+    """The loss of those that remain as the worst are cut (Tanaka et al., Fig. 10)."""
+    badness = np.nan_to_num(badness, nan=2.0)
+    shares = np.arange(0, 0.91, 0.05)
+    terms = METRICS["hsc.loss"].terms
+    assert terms is not None
+    losses, limits = terms(sample), Distribution.of(badness, sample.weight).quantiles(1 - shares)
+    scores = [disclosure.apply(mean(losses[badness <= limit], sample.weight[badness <= limit])) for limit in limits]
+    return {"shares": shares.tolist(), "loss": [score.value for score in scores]}
+
+
+def _coarse(shares: Floats, objects: int, disclosure: Disclosure) -> list[float]:
+    """Shares of a sample, rounded to about their Poisson error if scores are rounded."""
+    return (
+        np.round(np.sqrt(shares.clip(0) * objects) * 2) ** 2 / 4 / objects if disclosure.rounded else shares
+    ).tolist()
+
+
+def _histogram(values: Floats, weight: Floats, edges: Floats, disclosure: Disclosure) -> dict[str, Any]:
+    shares = np.histogram(values[np.isfinite(values)], edges, weights=weight[np.isfinite(values)])[0] / weight.sum()
+    return {"edges": edges.tolist(), "shares": _coarse(shares, len(values), disclosure)}
+
+
+def _nz(evaluation: Evaluation, name: str, disclosure: Disclosure) -> dict[str, Any]:
+    sample, edges = evaluation.sample(name), evaluation.edges
+    assert sample.stacks is not None
+    # Shifted a little, so that redshifts on a grid do not fall on the edges.
+    draws = {"truth": sample.z + 1e-9, "photoz_mc": sample.pdf["mc"], "photoz_best": sample.pdf["best"]}
+    shares = {key: _histogram(values, sample.weight, edges, disclosure)["shares"] for key, values in draws.items()}
+    stacked = _coarse(np.diff(np.interp(edges, sample.stacks.points, sample.stacks.cdf)), len(sample), disclosure)
+    return {"edges": edges.tolist(), "stacked PDFs": stacked, **shares}

@@ -37,7 +37,7 @@ def fit(data: Training) -> Model:
     features = data.features()
     x = features.both(data.photometry)
     forest = RandomForestRegressor(
-        50, min_samples_leaf=5, max_features=0.33, n_jobs=threads(), random_state=data.seed % 2**32
+        50, min_samples_leaf=5, max_features=0.5, n_jobs=threads(), random_state=data.seed % 2**32
     )
     leaves, nodes = _leaves(forest.fit(x, np.log1p(data.redshift)), x)
     weight = np.broadcast_to(data.weight[:, None], leaves.shape)

@@ -33,7 +33,7 @@ class Perceptrons:
             rng = data.rng("perceptron", index)
             network = Network.new([len(data.photometry.bands), *hidden, 1], tanh, rng)
             return network.trained(
-                robust_square, rest, held, rng, steps_for(len(data), 300, 30_000, 512), 512, 0.01, 1e-3
+                robust_square, rest, held, rng, steps_for(len(data), 400, 80_000, 512), 512, 0.01, 1e-3
             )
 
         return cls(features, scaling, list(map_chunks(member, range(members))))

@@ -124,7 +124,7 @@ def _has_exact_posterior(spec: Spec) -> bool:
     population = spec.population
     if population is None or spec.noise.exact or spec.noise.unquoted or spec.discrepancy:
         return False
-    if spec.where or spec.test.where or spec.test.chance:
+    if spec.blends or spec.where or spec.test.where or spec.test.chance:
         return False
     return is_discrete(population, population.types.values()) and not any(band.offset for band in spec.bands.values())
 

@@ -7,7 +7,7 @@ import numpy as np
 from phatz.arrays import Array
 from phatz.catalogues.photometry import Photometry, column_names
 from phatz.errors import Refusal, unknown
-from phatz.hosting.spec import PartSpec, Spec
+from phatz.hosting.spec import BlendSpec, PartSpec, Spec
 from phatz.photometry.magnitudes import POGSON, to_flux
 from phatz.tables.where import Expression
 
@@ -32,7 +32,9 @@ def columns_of(objects: Photometry, names: list[str]) -> dict[str, Array]:
 
 
 def with_defects(spec: Spec, objects: Photometry, rng: np.random.Generator) -> Photometry:
-    """Zero-point errors, unquoted scatter, and magnitudes that disagree between instruments. All scale the errors too."""
+    """Blends, zero-point errors, unquoted scatter, and magnitudes that disagree between instruments."""
+    if spec.blends and len(objects):
+        objects = _blended(spec.blends, objects, objects.bands.index(reference_band(spec, objects.bands)), rng)
     shift = np.array([spec.bands[band].offset if band in spec.bands else 0.0 for band in objects.bands])
     columns = dict(objects.columns)
     if spec.noise.unquoted:
@@ -46,6 +48,16 @@ def with_defects(spec: Spec, objects: Photometry, rng: np.random.Generator) -> P
         return replace(objects, columns=columns)
     factor = np.exp(-shift / POGSON)
     return replace(objects, flux=objects.flux * factor, error=objects.error * factor, columns=columns)
+
+
+def _blended(blends: BlendSpec, objects: Photometry, reference: int, rng: np.random.Generator) -> Photometry:
+    """A companion has the colours of another object that is at least as bright, and so no noisier, than it."""
+    level = to_flux(blends.magnitude)
+    donors = objects.flux[objects.flux[:, reference] >= level]
+    if not len(donors):
+        return objects
+    light = np.nan_to_num(rng.choice(donors / donors[:, reference, None], len(objects))) * level
+    return replace(objects, flux=objects.flux + light * (rng.random(len(objects)) < blends.share)[:, None])
 
 
 def selected(spec: Spec, objects: Photometry) -> Photometry:

@@ -118,6 +118,11 @@ class DiscrepancySpec(Section):
     size: float = Field(0.3, gt=0, le=3, description="The least shift, in magnitudes.")
 
 
+class BlendSpec(Section):
+    share: Share = Field(description="The share of objects that hold the light of a second galaxy too.")
+    magnitude: Magnitude = Field(description="That galaxy's, in the reference band.")
+
+
 class TrackSpec(Section):
     bands: list[str] | None = Field(None, min_length=1, description="A subset of the bands.")
     deeper: float = Field(
@@ -158,6 +163,7 @@ class Spec(Section):
     test: TestSpec = TestSpec()
     train: TrainSpec = TrainSpec()
     discrepancy: DiscrepancySpec | None = None
+    blends: BlendSpec | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -87,12 +87,13 @@ def _tracks(ax: "Axes", data: Comparison) -> None:
 
 
 def _progress(ax: "Axes", data: Comparison) -> None:
-    from matplotlib.dates import ConciseDateFormatter
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     times = [datetime.fromisoformat(entry.submission.received) for entry in data.history if entry.submission]
     values = [entry.card.scores["all"][data.board.metric].value for entry in data.history]
     ax.plot(times, values, "o", color=GREY, ms=3, label="entries")  # type: ignore[arg-type]
     ax.step(times, np.fmin.accumulate(values), where="post", color=COLOURS[0], label="best so far")  # type: ignore[arg-type]
+    ax.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=5))
     ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     ax.set(xlabel="received (UTC)", ylabel=f"{data.board.metric}, feedback split")
     ax.legend()

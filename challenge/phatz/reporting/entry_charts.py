@@ -48,14 +48,17 @@ def _residual(ax: "Axes", card: Scorecard) -> None:
 
 
 def plot_bins(ax: "Axes", bins: list[dict[str, Any]], metric: str, label: str, index: int) -> None:
-    """A line through the bins, broken where one is withheld, in a band of its 95% intervals."""
+    """A line through the bins, broken where one is withheld, with 95% intervals."""
     rows: list[tuple[float, ...]] = []
     for before, item in zip([None, *bins], bins, strict=False):
         score = item["scores"][metric]
         rows += [(np.nan,) * 4] * bool(before and before["high"] != item["low"])
         rows.append(((item["low"] + item["high"]) / 2, score.value, score.low, score.high))
     x, value, low, high = np.array(rows).reshape(-1, 4).T
-    ax.fill_between(x, low, high, color=series(index)["color"], alpha=0.15, lw=0)
+    # Each series' bars stand a little to one side, so that they do not hide each other.
+    x = x + 0.04 * (index - 2) * (bins[0]["high"] - bins[0]["low"] if bins else 0)
+    ax.vlines(x, low, high, color=series(index)["color"], alpha=0.5, lw=0.7)
+    ax.locator_params(axis="x", nbins=7)
     ax.plot(x, value, label=label, ms=2.5, **series(index))
 
 
@@ -119,7 +122,7 @@ def _has(*keys: str) -> Any:
     return has
 
 
-_BINS = "Shading is the 95% interval. Bins with too few objects are left out."
+_BINS = "Bars are 95% intervals. Bins with too few objects are left out."
 ENTRY_CHARTS = {
     chart.name: chart
     for chart in (

@@ -68,7 +68,7 @@ def _filters(ax: "Axes", data: Survey) -> None:
     order = np.argsort([curve.centre for curve in data.filters])
     for index, at in enumerate(order):
         curve, colour = data.filters[at], _band_colour(index, len(order))
-        shown = curve.per_photon > 1e-3
+        shown = slice(*np.flatnonzero(curve.per_photon > 1e-3)[[0, -1]].clip(1) + np.array([-1, 2]))
         ax.fill_between(curve.wavelength[shown] / 1e4, curve.per_photon[shown], color=colour, alpha=0.3)
         ax.text(curve.centre / 1e4, 1.03 + 0.07 * (index % 3) * (len(order) > 11), data.bands[at], ha="center", size=8)
     _microns(ax, "wavelength (µm)")

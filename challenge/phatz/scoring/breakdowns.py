@@ -32,9 +32,11 @@ def breakdowns(evaluation: Evaluation, magnitude: Floats | None, disclosure: Dis
     if len(sample) < disclosure.fewest:
         return {}
     per_bin = replace(disclosure, fewest=max(disclosure.fewest, FEWEST_IN_A_BIN))
-    axes = {"estimate": (sample.p, REDSHIFT_BIN), "redshift": (sample.z, REDSHIFT_BIN)}
+    # In a small sample, nearly every bin of the usual width would be withheld.
+    wider = 4 if len(sample) < 40 * disclosure.fewest else 1
+    axes = {"estimate": (sample.p, wider * REDSHIFT_BIN), "redshift": (sample.z, wider * REDSHIFT_BIN)}
     if magnitude is not None:
-        axes["magnitude"] = (magnitude[evaluation.rows()], MAGNITUDE_BIN)
+        axes["magnitude"] = (magnitude[evaluation.rows()], wider * MAGNITUDE_BIN)
     found: dict[str, Any] = {"bins": {name: _binned(sample, *axis, per_bin) for name, axis in axes.items()}}
     found["density"] = _densities(sample, evaluation.edges, disclosure)
     if sample.pdf:
@@ -75,7 +77,7 @@ def _densities(sample: Sample, z_edges: Floats, disclosure: Disclosure) -> dict[
     """Counts of p against z, and of δ against z, as powers of two."""
     present = np.isfinite(sample.p)
     z, p, delta = sample.z[present], sample.p[present], sample.delta[present]
-    cells = CELLS if len(z) >= 2000 else CELLS // 2
+    cells = CELLS if len(z) >= 2000 else CELLS // (4 if len(z) < 40 * disclosure.fewest else 2)
     edges = np.linspace(z_edges[0], z_edges[-1], cells + 1)
     spread = sample.errors.distances(0).quantiles([0.9])[0]
     reach = next((size for size in (0.02, 0.05, 0.1, 0.2, 0.5) if size > 2.5 * spread), 0.5)

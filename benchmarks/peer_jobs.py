@@ -45,6 +45,7 @@ def qp_iterate(pdfs: str, truth: str) -> dict[str, Any]:
         )
     for metric in (points.PointSigmaIQR, points.PointBias, points.PointOutlierRate, points.PointSigmaMAD):
         metric().evaluate(np.concatenate(modes), z)
+    stats.cramervonmises(np.concatenate(pits), "uniform")
     return {"cde_loss": float(cde / len(z)), "pit_ks": float(stats.kstest(np.concatenate(pits), "uniform").statistic)}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Photometry, Training
-from phatz.estimation.densities import Smoothed, histograms, validated
+from phatz.estimation.densities import Smoothed, best, histograms, validated
 from phatz.estimation.neighbours import Neighbours
 from phatz.photometry.magnitudes import POGSON
 
@@ -20,7 +20,7 @@ KERNELS = (0.01, 0.02, 0.04, 0.08, 0.15)
 def fit(data: Training) -> tuple[Neighbours, float]:
     rest, held = data.split(500)
     trial = Neighbours.of(rest)
-    kernel = validated(KERNELS, lambda width, objects: histogram((trial, width), objects) @ data.grid, held)
+    kernel = validated(KERNELS, lambda width, objects: best(histogram((trial, width), objects), data.grid), held)
     return Neighbours.of(data), kernel
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Photometry, Training
-from phatz.estimation.densities import Smoothed, histograms, validated
+from phatz.estimation.densities import Smoothed, best, histograms, validated
 from phatz.estimation.neighbours import Neighbours, perturbed
 
 NEEDS = {"training"}
@@ -21,7 +21,7 @@ def fit(data: Training) -> tuple[Neighbours, float]:
     rest, held = data.split(500)
     space = data.features().magnitudes
     trial = Neighbours.of(rest, space)
-    floor = validated(FLOORS, lambda share, objects: histogram((trial, share), objects) @ data.grid, held)
+    floor = validated(FLOORS, lambda share, objects: best(histogram((trial, share), objects), data.grid), held)
     return Neighbours.of(data, space), floor
 
 

@@ -15,13 +15,11 @@ import numpy as np
 from phatz.arrays import Floats
 from phatz.estimation import Estimates, Features, Photometry, Training
 from phatz.estimation.calibration import calibrate, fit_at
-from phatz.estimation.densities import histograms, smoothing
+from phatz.estimation.densities import best, histograms, smoothing
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, models
 from phatz.estimation.neighbours import Neighbours
 from phatz.estimation.priors import from_density
-from phatz.pdfs.forms import gridded
-from phatz.pdfs.summaries import point_estimate
 from phatz.photometry.cosmology import distance_modulus
 from phatz.photometry.magnitudes import to_magnitude
 from phatz.photometry.seds import Sed, stellar_populations
@@ -97,7 +95,7 @@ def estimate(state: State, photometry: Photometry) -> Estimates:
         rows = neighbours.nearest(neighbours.space(photometry), 100)[1]
         counts = histograms(neighbours.redshift[rows], neighbours.weight[rows], galaxies.grid) @ state.kernel
         pdf = pdf * (counts + 1e-3 * counts.max(axis=1, keepdims=True))
-    z = point_estimate(gridded(galaxies.grid, pdf), "best")
+    z = best(pdf, galaxies.grid)
 
     fixed = fit_at(galaxies, photometry, z)
     chi2 = fixed.chi2 + (galaxies.prior.penalty[0].T[np.searchsorted(galaxies.grid[:-1], z)] if galaxies.prior else 0)
@@ -115,10 +113,10 @@ def estimate(state: State, photometry: Photometry) -> Estimates:
         for band, flux in zip(photometry.bands, (scale @ state.rest).T, strict=True)
     }
     if state.others:
-        best = np.array(
+        least = np.array(
             [fixed.chi2.min(axis=1), *(fit_templates(other, photometry).chi2 for other in state.others.values())]
         )
-        odds = np.exp((best.min(axis=0) - best) / 2)
+        odds = np.exp((least.min(axis=0) - least) / 2)
         columns |= {
             f"prob_{kind}": row for kind, row in zip(("galaxy", *state.others), odds / odds.sum(axis=0), strict=True)
         }

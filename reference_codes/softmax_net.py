@@ -34,7 +34,7 @@ def fit(data: Training) -> tuple[Inputs, Scaling, Network, Floats]:
     inputs = Inputs(features, median, high - low + 1e-30)
     scaling = Scaling.whitening(inputs(data.photometry))
     count = int(np.clip(np.sqrt(len(data)), 30, 200))
-    edges = np.expm1(np.linspace(*np.log1p(np.quantile(data.redshift, [0, 1])), count + 1))
+    edges = np.expm1(np.linspace(np.log1p(data.redshift.min()), np.log1p(data.redshift.max()), count + 1))
     rest, held = (
         (scaling(inputs(part.photometry)), np.searchsorted(edges[1:-1], part.redshift), part.weight)
         for part in data.split()

@@ -29,11 +29,6 @@ class Model:
     seed: int
 
 
-def _space(features: Features, photometry: Photometry) -> Floats:
-    """The magnitude has five times the range of a colour and says less, so it counts for a third."""
-    return features.colours(photometry) * np.r_[1 / 3, np.ones(len(photometry.bands) - 1)]
-
-
 def _nearest(cells: Floats, x: Floats) -> Ints:
     lengths = (cells**2).sum(axis=1) / 2
     return np.concatenate([(x[rows] @ cells.T - lengths).argmax(axis=1) for rows in spans(len(x), 64)])
@@ -41,7 +36,7 @@ def _nearest(cells: Floats, x: Floats) -> Ints:
 
 def fit(data: Training) -> Model:
     features = data.features()
-    x, count = _space(features, data.photometry), int(np.clip(len(data) // 10, 12, 1500))
+    x, count = features.space(data.photometry), int(np.clip(len(data) // 10, 12, 1500))
     height, turn = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
     lattice = np.c_[np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height]
     angles = np.arccos((lattice @ lattice.T).clip(-1, 1))
@@ -61,7 +56,7 @@ def fit(data: Training) -> Model:
 
 
 def histogram(model: Model, photometry: Photometry) -> Floats:
-    copies = [_space(model.features, copy) for copy in perturbed(photometry, COPIES, model.seed)]
+    copies = [model.features.space(copy) for copy in perturbed(photometry, COPIES, model.seed)]
     draws = np.array([z[_nearest(cells, x)] for cells, z in model.maps for x in copies]).T
     return histograms(draws, np.ones(draws.shape), model.grid)
 

@@ -57,11 +57,14 @@ def map_chunks(
 @contextmanager
 def _threads(function: Callable[[Any], Any]) -> Iterator[tuple[Submit, Callable[[], int]]]:
     count = threads()
+    # Freeing one large block raises glibc's thresholds, so that each chunk's arrays reuse memory and do not fault it
+    # in.
+    bytes(31 * 2**20)
     pool = ThreadPoolExecutor(count, initializer=_become_worker)
     try:
         # The chunks fill the cores; threads inside BLAS would only fight them.
         with threadpool_limits(1, user_api="blas"):
-            yield partial(pool.submit, function), lambda: 2 * count
+            yield lambda chunk: pool.submit(function, chunk), lambda: 2 * count
     finally:
         pool.shutdown(cancel_futures=True)
 

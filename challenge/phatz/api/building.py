@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-
 from phatz.catalogues.naming import parse_bands
 from phatz.catalogues.read import Catalogue, CatalogueOptions
 from phatz.errors import Refusal, unknown
@@ -56,15 +55,22 @@ def import_catalogue(
         "catalogue": {
             "files": [str(Path(catalogue).absolute())],
             "train_files": [str(Path(str(train)).absolute())] if separate else [],
-            "redshift": truth, "id": id, "unit": unit, "zeropoint": zeropoint,
+            "redshift": truth,
+            "id": id,
+            "unit": unit,
+            "zeropoint": zeropoint,
             "keep": [name.strip() for names in keep for name in names.split(",")],
         },
         "train": {"fraction": None if separate else float(str(train)), "folds": 5},
         "bands": {
-            pair.band: {"column": pair.value.name, "error_column": pair.error and pair.error.name, "filter": curves.get(pair.band)}
+            pair.band: {
+                "column": pair.value.name,
+                "error_column": pair.error and pair.error.name,
+                "filter": curves.get(pair.band),
+            }
             for pair in (band.pair for band in found.bands)
         },
-    }  # fmt: skip
+    }
     build_challenge(Ingredients(parse_spec(fields, "The import's spec"), Path.cwd()), Path(folder), seed)
     return Path(folder)
 

@@ -58,7 +58,8 @@ def check(
                 advance(1)
     if all(finding.status == "skipped" for finding in findings):
         raise Refusal(
-            f"Nothing was checked: {findings[0].code} was skipped, since {findings[0].detail}. Give another --challenge."
+            f"Nothing was checked: {findings[0].code} was skipped, since {findings[0].detail}. "
+            "Give another --challenge."
         )
     outcome = Outcome(findings, str(path))
     if update and outcome.passed:

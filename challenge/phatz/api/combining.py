@@ -52,7 +52,8 @@ def combine(
     powers = pool.powers.reshape(len(sources), -1).sum(axis=1)
     for source, weight, power in zip(sources, pool.weights, powers, strict=False):
         log.info(
-            f"{source.result.label}: weight {weight:.2f}, and power {power:.2f} in a product of weight {pool.weights[-1]:.2f}"
+            f"{source.result.label}: weight {weight:.2f}, and power {power:.2f} in a product of weight "
+            f"{pool.weights[-1]:.2f}"
         )
     return _write(Path(out), sources, pool)
 
@@ -60,7 +61,9 @@ def combine(
 def calibrate(
     result: Any, out: str | Path, *, learn: Any, truth: Any, redshift: str | None = None, **reading: Any
 ) -> Path:
-    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return the new file's path."""
+    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return the new file's
+    path.
+    """
     sources, (pdf,), known = _learning(
         [result], [learn], truth, redshift, Path(out), ReadOptions(**reading), pdfs_only=True
     )
@@ -89,7 +92,8 @@ def _learning(
         log.info(f"{result.label}: {result.describe()}")
         if result.has_pdfs != teacher.has_pdfs:
             raise Refusal(
-                f"Only one of {result.label} and {teacher.label} has PDFs. Give --learn in the same order as the results."
+                f"Only one of {result.label} and {teacher.label} has PDFs. "
+                "Give --learn in the same order as the results."
             )
     grid, widths = common_grid(opened, known), [point_width(teacher, known) for teacher in teachers]
     members, known = held_out(

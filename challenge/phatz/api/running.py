@@ -43,7 +43,8 @@ def run(
 ) -> Path:
     """Train a code, write its estimates to `out`, and return that path.
 
-    It estimates the test set; or with `folds` the training set, out of fold; or another `catalogue` with the same bands.
+    It estimates the test set; or with `folds` the training set, out of fold; or another `catalogue` with the same
+    bands.
     """
     out, folder, found = Path(out), Public(public), find_code(code)
     chosen = folder.manifest.track(track)
@@ -55,7 +56,8 @@ def run(
         raise Refusal(f"The code {found.name} cannot run here: {reason}.")
     if folds is not None and (catalogue or not 2 <= folds <= chosen.train_size // runner.FEWEST_TRAINING):
         raise Refusal(
-            f"--folds must be at least 2, with {runner.FEWEST_TRAINING} training objects for each, and without --catalogue."
+            f"--folds must be at least 2, with {runner.FEWEST_TRAINING} training objects for each, "
+            "and without --catalogue."
         )
     other = None
     if catalogue:

@@ -26,11 +26,14 @@ log = logging.getLogger("phatz")
 
 
 def score(results: Any, truth: Any, **options: Any) -> "pd.DataFrame":
-    """The same as `evaluate`, as a DataFrame: a row per result, a column per metric, then `<metric>.low` and `.high`."""
+    """The same as `evaluate`, as a DataFrame: a row per result, a column per metric, then `<metric>.low` and
+    `.high`.
+    """
     import pandas as pd
 
     rows = []
-    for card in evaluate(results, truth, **{"figures": False} | options):
+    options.setdefault("figures", False)
+    for card in evaluate(results, truth, **options):
         scores = card.scores["all"]
         row = {key: value for key, value in card.summary().items() if not isinstance(value, dict)}
         row |= {name: value.value for name, value in scores.items()}

@@ -56,6 +56,12 @@ class Features:
         magnitudes = self.magnitudes(photometry)
         return np.c_[magnitudes[:, self.reference], -np.diff(magnitudes, axis=1)]
 
+    def space(self, photometry: Photometry) -> Floats:
+        """The same, for distances: the magnitude has five times the range of a colour and says less, so it is
+        shrunk.
+        """
+        return self.colours(photometry) * np.r_[0.25, np.ones(len(self.softening) - 1)]
+
     def both(self, photometry: Photometry) -> Floats:
         """Every magnitude, then those colours."""
         magnitudes = self.magnitudes(photometry)

@@ -53,6 +53,10 @@ class Photometry:
         return np.isfinite(self.flux)
 
     @property
+    def has_data(self) -> Bools:
+        return np.asarray(self.observed.any(axis=1))
+
+    @property
     def magnitude(self) -> Floats:
         """AB; NaN where the flux is not positive."""
         return to_magnitude(self.flux)

@@ -104,7 +104,9 @@ class Catalogue:
             for block in table.blocks(columns, size):
                 arrays = dict(zip(columns, block.read(columns), strict=True))
                 floats = {c: numbers(arrays[found], c.name, table.source).astype(float) for c, found in here.items()}
-                pairs = [b.fluxes(floats[b.pair.value], b.pair.error and floats[b.pair.error]) for b in self.bands]
+                pairs = [
+                    b.fluxes(floats[b.pair.value], floats[b.pair.error] if b.pair.error else None) for b in self.bands
+                ]
                 flux, error = np.array(pairs).transpose(1, 2, 0)
                 ids = (
                     canonical_ids(arrays[id_column], table.source)
@@ -152,8 +154,8 @@ def _bands(table: Table, options: CatalogueOptions) -> list[Band]:
         raise Refusal(
             f"{table.source}: the values of {listing(odd)} are unlike the other bands'. List the bands with --bands."
         )
-    kinds = {pair: kind or min(unnamed, default="mag") for pair, kind in kinds.items()}
-    return [_band(table, {kinds[pair]: pair for pair in pairs}, head, options) for pairs in choices.values()]
+    usual = min(unnamed, default="mag")
+    return [_band(table, {kinds[pair] or usual: pair for pair in pairs}, head, options) for pairs in choices.values()]
 
 
 def _chosen(
@@ -203,7 +205,7 @@ def _band(table: Table, pairs: Mapping[str, Pair], head: Mapping[Column, Floats]
             f"{np.median(real):.3g}. Give AB magnitudes, or list the bands with --bands."
         )
     band = Band(pair, scale, missing=options.missing.get(pair.band, np.nan))
-    fluxes, errors = band.fluxes(head[pair.value], pair.error and head[pair.error])
+    fluxes, errors = band.fluxes(head[pair.value], head[pair.error] if pair.error else None)
     known = errors[(errors > 0) & (fluxes <= np.nanmedian(fluxes))] if pair.error and (fluxes > 0).any() else []
     faint = np.quantile(fluxes[fluxes > 0], 0.1) / 10 if (fluxes > 0).any() else np.nan
     return replace(band, typical_error=float(np.median(known) if len(known) else faint))

@@ -1,5 +1,7 @@
 """The command line: options in, one call to the API, and text out."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -28,6 +30,9 @@ def _spread(words: list[str]) -> list[str]:
 def main() -> None:
     # phatz's own threads fill the cores. BLAS's would only spin, and starting them slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The libraries make a million objects as they load, and sweeping those takes longer than a small command's work.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("phatz")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)

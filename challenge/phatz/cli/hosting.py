@@ -69,12 +69,23 @@ def import_catalogue(
     """Make a challenge from your own catalogue."""
     _built(
         phatz.import_catalogue(
-            catalogue, folder, redshift=redshift, id=id, train=train, keep=keep or (), where=where, bands=bands,
-            filters=filters, unit=unit, zeropoint=zeropoint, seed=seed,
+            catalogue,
+            folder,
+            redshift=redshift,
+            id=id,
+            train=train,
+            keep=keep or (),
+            where=where,
+            bands=bands,
+            filters=filters,
+            unit=unit,
+            zeropoint=zeropoint,
+            seed=seed,
         )
-    )  # fmt: skip
+    )
     say(
-        f"For tracks, subsamples or weights, edit a copy of {Path(folder, 'private', 'spec.toml')} and `phatz build` it."
+        f"For tracks, subsamples or weights, edit a copy of {Path(folder, 'private', 'spec.toml')} and `phatz "
+        "build` it."
     )
 
 

@@ -34,9 +34,21 @@ def score(
 ) -> None:
     """Score results against any truth table."""
     cards = phatz.evaluate(
-        files, truth, redshift=redshift, where=where, magnitude=magnitude, weight_to=weight_to, common=common,
-        report=report, figures=False, scheduler=scheduler, point=point, ids=ids, grid=grid, error=error,
-    )  # fmt: skip
+        files,
+        truth,
+        redshift=redshift,
+        where=where,
+        magnitude=magnitude,
+        weight_to=weight_to,
+        common=common,
+        report=report,
+        figures=False,
+        scheduler=scheduler,
+        point=point,
+        ids=ids,
+        grid=grid,
+        error=error,
+    )
     (say_json if json else say_scores)([card.summary() for card in cards])
     if report and not json:
         say(f"Open {Path(report, 'index.html')}")

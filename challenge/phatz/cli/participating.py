@@ -44,9 +44,18 @@ def run(
 ) -> None:
     """Train a code, and estimate the test set."""
     path = phatz.run(
-        code, public, out, track=track, folds=folds, catalogue=catalogue, bands=bands, unit=unit, zeropoint=zeropoint,
-        seed=seed, scheduler=scheduler,
-    )  # fmt: skip
+        code,
+        public,
+        out,
+        track=track,
+        folds=folds,
+        catalogue=catalogue,
+        bands=bands,
+        unit=unit,
+        zeropoint=zeropoint,
+        seed=seed,
+        scheduler=scheduler,
+    )
     say(f"Wrote {path}.")
 
 

@@ -14,6 +14,7 @@ from phatz.chunks import map_chunks, spans
 from phatz.estimation.contract import Estimates, Training
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.loss import loss
+from phatz.pdfs.summaries import point_estimate
 
 Choice = TypeVar("Choice")
 #: Kernel widths to try, in units of 1 + z.
@@ -59,6 +60,11 @@ def smoothing(grid: Floats, width: float) -> Floats:
 
 def in_parallel(function: Callable[[Photometry], Floats], photometry: Photometry, size: int = 500) -> Floats:
     return np.concatenate(list(map_chunks(function, (photometry[rows] for rows in spans(len(photometry), size)))))
+
+
+def best(pdf: Floats, grid: Floats) -> Floats:
+    """The minimum-risk redshift."""
+    return point_estimate(gridded(grid, pdf), "best")
 
 
 def point_loss(z: Floats, held: Training) -> float:

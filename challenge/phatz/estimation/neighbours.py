@@ -27,7 +27,7 @@ class Neighbours:
     @classmethod
     def of(cls, data: Training, space: Callable[[Photometry], Floats] | None = None) -> "Neighbours":
         """By default, in the reference magnitude and the colours."""
-        space = space or data.features().colours
+        space = space or data.features().space
         tree = KDTree(space(data.photometry), leafsize=32, balanced_tree=False)
         return cls(space, tree, data.photometry, data.redshift, data.weight, data.grid, data.seed)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -105,17 +106,14 @@ class Network:
 
     @classmethod
     def new(cls, sizes: Sequence[int], activation: Activation, rng: np.random.Generator) -> "Network":
-        parts = [
-            rng.normal(0, inputs**-0.5, (inputs + 1, outputs))
-            for inputs, outputs in zip(sizes, sizes[1:], strict=False)
-        ]
+        parts = [rng.normal(0, inputs**-0.5, (inputs + 1, outputs)) for inputs, outputs in pairwise(sizes)]
         parts[-1][:-1] *= 0.1
         parts[-1][-1] = rng.normal(0, 0.5, sizes[-1])
         return cls(sizes, activation, np.concatenate([part.ravel() for part in parts]))
 
     def layers(self, flat: Floats) -> list[Floats]:
         """Views of (inputs + 1, outputs), the bias last."""
-        shapes = [(inputs + 1, outputs) for inputs, outputs in zip(self.sizes, self.sizes[1:], strict=False)]
+        shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self.sizes)]
         parts = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 

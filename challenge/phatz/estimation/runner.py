@@ -32,7 +32,7 @@ def training_data(
 ) -> Training:
     manifest, objects = public.manifest, public.whole("train", track)
     weight = objects.columns.get("weight", np.ones(len(objects)))
-    usable = np.flatnonzero(objects.observed.any(axis=1) & np.isfinite(objects.columns["redshift"]) & (weight > 0))
+    usable = np.flatnonzero(objects.has_data & np.isfinite(objects.columns["redshift"]) & (weight > 0))
     order = usable[np.argsort(hash_ids(objects.ids[usable]))]
     objects = objects[order]
     labels = {"redshift", "weight"}
@@ -41,16 +41,26 @@ def training_data(
     @cache
     def unlabelled() -> Photometry:
         some = sample(targets() if targets else public.chunks("test", track), UNLABELLED)
-        return some[some.observed.any(axis=1)]
+        return some[some.has_data]
 
     reference = (
         track.bands.index(manifest.reference_band) if manifest.reference_band in track.bands else len(track.bands) // 2
     )
-    seds = (public.seds(kind) for kind in ("templates", "stars", "quasars"))
+    templates, stars, quasars = (public.seds(kind) for kind in ("templates", "stars", "quasars"))
     return Training(
-        photometry, objects.columns["redshift"], weight[order], manifest.grid, reference, unlabelled,
-        public.filters(track.bands), *seds, exact_templates=manifest.exact_templates, seed=seed,
-    )  # fmt: skip
+        photometry,
+        objects.columns["redshift"],
+        weight[order],
+        manifest.grid,
+        reference,
+        unlabelled,
+        public.filters(track.bands),
+        templates,
+        stars,
+        quasars,
+        manifest.exact_templates,
+        seed,
+    )
 
 
 def lacking(code: Code, public: Public, track: Track) -> str | None:
@@ -100,7 +110,7 @@ def out_of_fold(
 
 def estimate_chunk(trained: Trained, grid: Floats, photometry: Photometry) -> ResultRows:
     """Objects with no data never reach the code, and get no prediction."""
-    code, seen = trained.code, photometry.observed.any(axis=1)
+    code, seen = trained.code, photometry.has_data
     if seen.all():
         given = photometry
     elif seen.any():
@@ -139,4 +149,6 @@ def estimate_chunk(trained: Trained, grid: Floats, photometry: Photometry) -> Re
         if name in ("id", "z_phot", "pdf") or not name.isidentifier():
             raise Refusal(f"The code {code.name} returned a column called {name!r}. Give it another name.")
         columns[name] = spread(checked(name, values, kind=None))
-    return ResultRows(photometry.ids, columns, pdfs and spread(pdfs.y.astype(np.float32), 0), pdfs and grid)
+    if pdfs is None:
+        return ResultRows(photometry.ids, columns)
+    return ResultRows(photometry.ids, columns, spread(pdfs.y.astype(np.float32), 0), grid)

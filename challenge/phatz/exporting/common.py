@@ -1,7 +1,7 @@
 """What the exports share."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +46,6 @@ def write_text_catalogue(path: Path, public: Public, track: Track, names: Sequen
             np.savetxt(file, np.c_[chunk.ids, values], ["%d"] + ["%.7g"] * values.shape[1])
 
 
-def write_settings(path: Path, settings: dict[str, object]) -> None:
+def write_settings(path: Path, settings: Mapping[str, object]) -> None:
     """A key and a value on each line, as both LePhare and EAZY keep them."""
     path.write_text("".join(f"{key:<18} {value}\n" for key, value in settings.items()), "utf-8")

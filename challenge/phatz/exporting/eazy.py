@@ -30,11 +30,23 @@ def export_eazy(public: Public, track: Track, folder: Path) -> None:
 
     exact = manifest.exact_templates
     settings = {
-        "CATALOG_FILE": "test.cat", "FILTERS_RES": "FILTER.RES", "TEMPLATES_FILE": "templates/templates.param",
-        "TEMPLATE_COMBOS": 1 if exact else "a", "TEMP_ERR_FILE": "templates/error.dat", "TEMP_ERR_A2": 0 if exact else 0.05,
-        "SYS_ERR": 0, "APPLY_PRIOR": "n", "PRIOR_FILTER": 1, "PRIOR_ABZP": ZERO_POINT, "N_MIN_COLORS": min(2, len(filters)),
-        "Z_MIN": manifest.redshift_range[0], "Z_MAX": manifest.redshift_range[1], "Z_STEP": manifest.redshift_step,
-        "Z_STEP_TYPE": 0, "ADD_CGM": "n", "MAIN_OUTPUT_FILE": "eazy",
-    }  # fmt: skip
+        "CATALOG_FILE": "test.cat",
+        "FILTERS_RES": "FILTER.RES",
+        "TEMPLATES_FILE": "templates/templates.param",
+        "TEMPLATE_COMBOS": 1 if exact else "a",
+        "TEMP_ERR_FILE": "templates/error.dat",
+        "TEMP_ERR_A2": 0 if exact else 0.05,
+        "SYS_ERR": 0,
+        "APPLY_PRIOR": "n",
+        "PRIOR_FILTER": 1,
+        "PRIOR_ABZP": ZERO_POINT,
+        "N_MIN_COLORS": min(2, len(filters)),
+        "Z_MIN": manifest.redshift_range[0],
+        "Z_MAX": manifest.redshift_range[1],
+        "Z_STEP": manifest.redshift_step,
+        "Z_STEP_TYPE": 0,
+        "ADD_CGM": "n",
+        "MAIN_OUTPUT_FILE": "eazy",
+    }
     write_settings(folder / "zphot.param", settings)
     copy_script("eazy", folder)

@@ -38,15 +38,35 @@ def export_lephare(public: Public, track: Track, folder: Path) -> None:
     exact, count = manifest.exact_templates, len(track.bands)
     settings = {
         "FILTER_LIST": ",".join(f"{index}-{band}.pb" for index, band in enumerate(track.bands)),
-        "TRANS_TYPE": 1, "FILTER_CALIB": 0, "FILTER_FILE": "filters",
-        "GAL_SED": "sed/GAL/templates.list", "GAL_LIB": "TEMPLATES", "GAL_LIB_IN": "TEMPLATES", "GAL_LIB_OUT": "MODELS",
-        "ZPHOTLIB": "MODELS", "PARA_OUT": "output.para", "CAT_IN": "test.in", "CAT_FMT": "MEME", "INP_TYPE": "F",
+        "TRANS_TYPE": 1,
+        "FILTER_CALIB": 0,
+        "FILTER_FILE": "filters",
+        "GAL_SED": "sed/GAL/templates.list",
+        "GAL_LIB": "TEMPLATES",
+        "GAL_LIB_IN": "TEMPLATES",
+        "GAL_LIB_OUT": "MODELS",
+        "ZPHOTLIB": "MODELS",
+        "PARA_OUT": "output.para",
+        "CAT_IN": "test.in",
+        "CAT_FMT": "MEME",
+        "INP_TYPE": "F",
         "Z_STEP": f"{manifest.redshift_step:g},{manifest.redshift_range[0]:g},{manifest.redshift_range[1]:g}",
-        "EXTINC_LAW": "calzetti.dat", "EB_V": "0" if exact else "0,0.1,0.2,0.3", "MOD_EXTINC": "0,0" if exact else f"1,{len(seds)}",
-        "EM_LINES": "NO", "ERR_SCALE": ",".join(["0" if exact else "0.05"] * count), "ERR_FACTOR": 1,
-        "MAG_ABS": "0,0", "MAG_REF": 1, "MABS_REF": 1, "MABS_CONTEXT": 0, "MABS_METHOD": 0, "RF_COLORS": "-1,-1,-1,-1",
-        "ADAPT_BAND": 1, "AUTO_ADAPT": "NO", "Z_INTERP": "YES",
-    }  # fmt: skip
+        "EXTINC_LAW": "calzetti.dat",
+        "EB_V": "0" if exact else "0,0.1,0.2,0.3",
+        "MOD_EXTINC": "0,0" if exact else f"1,{len(seds)}",
+        "EM_LINES": "NO",
+        "ERR_SCALE": ",".join(["0" if exact else "0.05"] * count),
+        "ERR_FACTOR": 1,
+        "MAG_ABS": "0,0",
+        "MAG_REF": 1,
+        "MABS_REF": 1,
+        "MABS_CONTEXT": 0,
+        "MABS_METHOD": 0,
+        "RF_COLORS": "-1,-1,-1,-1",
+        "ADAPT_BAND": 1,
+        "AUTO_ADAPT": "NO",
+        "Z_INTERP": "YES",
+    }
     write_settings(folder / "zphot.para", settings)
     copy_script("lephare", folder)
 

@@ -113,7 +113,11 @@ class _Builder:
         if spec.test.weight_to:
             source = spec.catalogue
             bands = dict.fromkeys(self.source.bands, (None, None))
-            options = CatalogueOptions(bands, source and source.unit, source and source.zeropoint)
+            options = (
+                CatalogueOptions(bands, source.unit, source.zeropoint)
+                if source
+                else CatalogueOptions(bands, assume_unit=True)
+            )
             target = Catalogue(self.ingredients.locate(spec.test.weight_to), options)
             chunks = iter([self._weighted(chunks, sample(target.chunks(), TARGET_OBJECTS))])
         for chunk in chunks:

@@ -106,7 +106,7 @@ class Import:
         )
         ours = {*column_names(catalogue.names), "redshift"}
         extra = {name: name for name in (*cuts, *source.keep) if name not in ours and table.find(name)}
-        extra |= {key: column.name for key, names in _POSITIONS.items() if (column := table.find(*names))}
+        extra |= {key: found.name for key, names in _POSITIONS.items() if (found := table.find(*names))}
         extra |= {"redshift": truth} | ({"weight": source.weight} if source.weight else {})
         objects = Photometry.joined(list(catalogue.chunks(list(extra.values()))))
         columns = {key: objects.columns[name] for key, name in extra.items()}
@@ -158,7 +158,8 @@ class Import:
             chosen = selected_for(wanted, objects[rows], rng)[: wanted.size]
             if len(chosen) < (wanted.size or (part == "test")):
                 raise Refusal(
-                    f"The catalogue leaves {len(chosen):,} objects for the {part} set, and {wanted.size or 1:,} are needed. "
+                    f"The catalogue leaves {len(chosen):,} objects for the {part} set, "
+                    f"and {wanted.size or 1:,} are needed. "
                     "Ask for fewer, or loosen the cuts."
                 )
             self._sets[survey, part] = chosen

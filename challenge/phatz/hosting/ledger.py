@@ -96,7 +96,8 @@ class Ledger:
             return self._connection.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
             raise Refusal(
-                f"{self._path} cannot be used: {error}. Free some disk space, or restore it from a backup if it is damaged."
+                f"{self._path} cannot be used: {error}. Free some disk space, "
+                "or restore it from a backup if it is damaged."
             ) from error
 
     @contextmanager

@@ -46,8 +46,8 @@ def with_defects(spec: Spec, objects: Photometry, rng: np.random.Generator) -> P
         shift = shift + np.outer(columns["discrepant"] * size, np.isin(objects.bands, spec.discrepancy.bands))
     if not shift.any():
         return replace(objects, columns=columns)
-    factor = np.exp(-shift / POGSON)
-    return replace(objects, flux=objects.flux * factor, error=objects.error * factor, columns=columns)
+    # The errors are left alone: scaled too, they would give each object's shift away.
+    return replace(objects, flux=objects.flux * np.exp(-shift / POGSON), columns=columns)
 
 
 def _blended(blends: BlendSpec, objects: Photometry, reference: int, rng: np.random.Generator) -> Photometry:

@@ -1,6 +1,7 @@
 """A simulation as the source of a challenge's objects."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 from phatz.catalogues.photometry import Photometry
@@ -46,6 +47,8 @@ class Simulation:
         def draw(index: int) -> Photometry:
             rng = stream(self._secret, "galaxies", survey, part, index)
             galaxies = with_defects(spec, sky.draw(draws, rng, noisy=not spec.noise.exact), rng)
+            # From the flux as published: any other would tell a learner something of the noise or the defects.
+            galaxies = replace(galaxies, error=sky.noise.sigma(galaxies.flux))
             return selected_for(getattr(spec, part), selected(spec, galaxies), rng)
 
         done = 0

@@ -30,33 +30,37 @@ class Section(BaseModel):
 
 class BandSpec(Section):
     filter: str | None = Field(
-        None, description="A speclite or kcorrect name, or a file of wavelength in Å and response."
+        default=None, description="A speclite or kcorrect name, or a file of wavelength in Å and response."
     )
-    photons: bool = Field(True, description="Whether the curve counts photons; false if it weighs energy.")
-    edges: list[Pair] | None = Field(None, description="In place of `filter`: pairs of half-power edges in Å.")
-    depth: Magnitude | None = Field(None, description="The 5σ depth. A catalogue that is deeper gets noise added.")
-    m_star: Magnitude | None = Field(None, description="In place of `depth`: m* of PHAT's S/N model.")
+    photons: bool = Field(default=True, description="Whether the curve counts photons; false if it weighs energy.")
+    edges: list[Pair] | None = Field(default=None, description="In place of `filter`: pairs of half-power edges in Å.")
+    depth: Magnitude | None = Field(
+        default=None, description="The 5σ depth. A catalogue that is deeper gets noise added."
+    )
+    m_star: Magnitude | None = Field(default=None, description="In place of `depth`: m* of PHAT's S/N model.")
     offset: float = Field(
-        0.0, ge=-5, le=5, description="A zero-point error in magnitudes, which participants are not told."
+        default=0.0, ge=-5, le=5, description="A zero-point error in magnitudes, which participants are not told."
     )
-    column: str | None = Field(None, description="The catalogue's column, if the band's name does not find it.")
+    column: str | None = Field(default=None, description="The catalogue's column, if the band's name does not find it.")
     error_column: str | None = Field(
-        None, description="Its error. With none, errors are quoted from `depth` or `m_star`."
+        default=None, description="Its error. With none, errors are quoted from `depth` or `m_star`."
     )
-    missing: float | None = Field(None, description="A value of the column that means not observed.")
+    missing: float | None = Field(default=None, description="A value of the column that means not observed.")
 
 
 class NoiseSpec(Section):
-    floor: float = Field(0.01, ge=0, le=1, description="Magnitudes, added in quadrature.")
-    err_star: float = Field(0.2, gt=0, le=2, description="The error at m*, in PHAT's S/N model.")
-    alpha_bright: float = Field(-0.25, ge=-1, le=0, description="Its bright slope.")
-    alpha_faint: float = Field(0.22, gt=0, le=1, description="Its faint slope.")
-    seeing: float = Field(0.7, gt=0, le=10, description="The FWHM in arcsec at which the depths hold.")
-    source_size: float = Field(0.4, ge=0, le=10, description="A galaxy's FWHM in arcsec, for tracks of other seeing.")
-    unquoted: float = Field(
-        0.0, ge=0, le=1, description="Magnitudes of scatter in each band that the errors leave out."
+    floor: float = Field(default=0.01, ge=0, le=1, description="Magnitudes, added in quadrature.")
+    err_star: float = Field(default=0.2, gt=0, le=2, description="The error at m*, in PHAT's S/N model.")
+    alpha_bright: float = Field(default=-0.25, ge=-1, le=0, description="Its bright slope.")
+    alpha_faint: float = Field(default=0.22, gt=0, le=1, description="Its faint slope.")
+    seeing: float = Field(default=0.7, gt=0, le=10, description="The FWHM in arcsec at which the depths hold.")
+    source_size: float = Field(
+        default=0.4, ge=0, le=10, description="A galaxy's FWHM in arcsec, for tracks of other seeing."
     )
-    exact: bool = Field(False, description="Quote errors, but add no noise.")
+    unquoted: float = Field(
+        default=0.0, ge=0, le=1, description="Magnitudes of scatter in each band that the errors leave out."
+    )
+    exact: bool = Field(default=False, description="Quote errors, but add no noise.")
 
 
 class TypeSpec(Section):
@@ -64,58 +68,64 @@ class TypeSpec(Section):
     phi_star: float = Field(gt=0, description="φ* of the rest-frame r-band Schechter function, in Mpc⁻³.")
     m_star: float = Field(gt=-32, lt=-12, description="Its M* at z = 0.")
     alpha: float = Field(ge=-3, le=3, description="Its faint slope.")
-    luminosity_evolution: float = Field(0.0, ge=-10, le=10, description="L* grows as 1 + z to this power.")
-    density_evolution: float = Field(0.0, ge=-10, le=10, description="φ* grows as 1 + z to this power.")
-    dust: float = Field(0.0, ge=0, le=0.6, description="Mean E(B − V), with Calzetti's law.")
+    luminosity_evolution: float = Field(default=0.0, ge=-10, le=10, description="L* grows as 1 + z to this power.")
+    density_evolution: float = Field(default=0.0, ge=-10, le=10, description="φ* grows as 1 + z to this power.")
+    dust: float = Field(default=0.0, ge=0, le=0.6, description="Mean E(B − V), with Calzetti's law.")
 
 
 class PopulationSpec(Section):
-    preset: str | None = Field(None, description="`phat0` or `realistic`: defaults for the keys below.")
+    preset: str | None = Field(default=None, description="`phat0` or `realistic`: defaults for the keys below.")
     types: dict[str, TypeSpec] = Field(min_length=1, description="A table for each type of galaxy.")
-    mix_scatter: Scatter = Field(0.0, description="Log-normal scatter of each share of a mix.")
-    lines: float = Field(0.0, ge=0, le=20, description="Mean strength of added emission lines; 1 is Kennicutt's.")
-    line_scatter: Scatter = Field(0.0, description="Its log-normal scatter.")
-    igm_scatter: Share = Field(0.0, description="Scatter of the IGM's optical depth between lines of sight.")
-    even: bool = Field(False, description="Even in type and redshift, and over the last two magnitudes.")
+    mix_scatter: Scatter = Field(default=0.0, description="Log-normal scatter of each share of a mix.")
+    lines: float = Field(
+        default=0.0, ge=0, le=20, description="Mean strength of added emission lines; 1 is Kennicutt's."
+    )
+    line_scatter: Scatter = Field(default=0.0, description="Its log-normal scatter.")
+    igm_scatter: Share = Field(default=0.0, description="Scatter of the IGM's optical depth between lines of sight.")
+    even: bool = Field(default=False, description="Even in type and redshift, and over the last two magnitudes.")
 
 
 class CatalogueSpec(Section):
     files: list[str] = Field(
         min_length=1, description="Files, folders or globs, or names in the registry of downloads."
     )
-    train_files: list[str] = Field([], description="A separate training set, in place of `train.fraction`.")
-    redshift: str | None = Field(None, description="The column of true redshifts.")
-    id: str | None = Field(None, description="The column that tells repeated observations of one object.")
-    unit: str | None = Field(None, description="Of the fluxes.")
-    zeropoint: float | None = Field(None, description="Of the fluxes, in place of `unit`.")
-    keep: list[str] = Field([], description="Other columns to publish.")
-    weight: str | None = Field(None, description="A column of weights.")
+    train_files: list[str] = Field(default=[], description="A separate training set, in place of `train.fraction`.")
+    redshift: str | None = Field(default=None, description="The column of true redshifts.")
+    id: str | None = Field(default=None, description="The column that tells repeated observations of one object.")
+    unit: str | None = Field(default=None, description="Of the fluxes.")
+    zeropoint: float | None = Field(default=None, description="Of the fluxes, in place of `unit`.")
+    keep: list[str] = Field(default=[], description="Other columns to publish.")
+    weight: str | None = Field(default=None, description="A column of weights.")
 
 
 class PartSpec(Section):
-    size: Size | None = Field(None, description="Objects. A catalogue gives all that it has, by default.")
-    where: str | None = Field(None, description="A cut on this set alone.")
-    chance: str | None = Field(None, description="Each object's probability of being kept, as an expression.")
+    size: Size | None = Field(default=None, description="Objects. A catalogue gives all that it has, by default.")
+    where: str | None = Field(default=None, description="A cut on this set alone.")
+    chance: str | None = Field(default=None, description="Each object's probability of being kept, as an expression.")
 
 
 class TestSpec(PartSpec):
-    weight_to: str | None = Field(None, description="An unlabelled catalogue that the truth is weighted to match.")
-    reveal: bool = Field(False, description="Publish the truth from the start.")
+    weight_to: str | None = Field(
+        default=None, description="An unlabelled catalogue that the truth is weighted to match."
+    )
+    reveal: bool = Field(default=False, description="Publish the truth from the start.")
 
 
 class TrainSpec(PartSpec):
-    fraction: float | None = Field(None, ge=0, lt=1, description="The share of a catalogue's objects; 0.5 by default.")
-    folds: int | None = Field(None, ge=2, le=100, description="Adds a `fold` column.")
-    weights: bool = Field(
-        False, description="Adds a `weight` column that restores the test set's magnitudes and colours."
+    fraction: float | None = Field(
+        default=None, ge=0, lt=1, description="The share of a catalogue's objects; 0.5 by default."
     )
-    wrong_redshifts: Share = Field(0.0, description="The share of objects given another object's redshift.")
+    folds: int | None = Field(default=None, ge=2, le=100, description="Adds a `fold` column.")
+    weights: bool = Field(
+        default=False, description="Adds a `weight` column that restores the test set's magnitudes and colours."
+    )
+    wrong_redshifts: Share = Field(default=0.0, description="The share of objects given another object's redshift.")
 
 
 class DiscrepancySpec(Section):
     share: Share = Field(description="The share of objects whose magnitudes disagree between instruments.")
     bands: list[str] = Field(min_length=1, description="The bands that are shifted together.")
-    size: float = Field(0.3, gt=0, le=3, description="The least shift, in magnitudes.")
+    size: float = Field(default=0.3, gt=0, le=3, description="The least shift, in magnitudes.")
 
 
 class BlendSpec(Section):
@@ -124,41 +134,47 @@ class BlendSpec(Section):
 
 
 class TrackSpec(Section):
-    bands: list[str] | None = Field(None, min_length=1, description="A subset of the bands.")
+    bands: list[str] | None = Field(default=None, min_length=1, description="A subset of the bands.")
     deeper: float = Field(
-        0.0, ge=-10, le=10, description="Magnitudes of extra depth. This track gets objects of its own."
+        default=0.0, ge=-10, le=10, description="Magnitudes of extra depth. This track gets objects of its own."
     )
-    seeing: float | None = Field(None, gt=0, le=10, description="FWHM in arcsec. This track gets objects of its own.")
+    seeing: float | None = Field(
+        default=None, gt=0, le=10, description="FWHM in arcsec. This track gets objects of its own."
+    )
 
 
 class Spec(Section):
     name: Label = Field(description="By default, the file's name.")
-    title: str = Field("", description="The heading of the pages.")
-    description: str = Field("", description="A paragraph for the pages and the participants' README.")
-    bands: dict[BandName, BandSpec] = Field({}, max_length=200, description="A table for each band, blue to red.")
+    title: str = Field(default="", description="The heading of the pages.")
+    description: str = Field(default="", description="A paragraph for the pages and the participants' README.")
+    bands: dict[BandName, BandSpec] = Field(
+        default={}, max_length=200, description="A table for each band, blue to red."
+    )
     reference_band: str | None = Field(
-        None, description="The band of selection and breakdowns; by default the middle one."
+        default=None, description="The band of selection and breakdowns; by default the middle one."
     )
-    magnitude_limit: Magnitude | None = Field(None, description="On the observed magnitude in that band.")
-    where: str | None = Field(None, description="A further cut on all objects.")
+    magnitude_limit: Magnitude | None = Field(default=None, description="On the observed magnitude in that band.")
+    where: str | None = Field(default=None, description="A further cut on all objects.")
     redshift_range: Pair | None = Field(
-        None, description="By default 0 to 4, or to past a catalogue's training redshifts."
+        default=None, description="By default 0 to 4, or to past a catalogue's training redshifts."
     )
-    redshift_step: float = Field(0.01, ge=0.0005, le=0.5, description="Of the reference codes' grid.")
+    redshift_step: float = Field(default=0.01, ge=0.0005, le=0.5, description="Of the reference codes' grid.")
     templates: list[str] | None = Field(
-        None, description="SEDs to hand out: embedded names or files. By default BPZ's eight."
+        default=None, description="SEDs to hand out: embedded names or files. By default BPZ's eight."
     )
-    stars: list[str] = Field([], description="SEDs of stars to hand out.")
-    quasars: list[str] = Field([], description="SEDs of quasars to hand out.")
-    exact_templates: bool = Field(False, description="Tell codes that the galaxies are the templates and nothing else.")
-    rank: str = Field("hsc.loss", description="Or an outlier rate with a fixed threshold.")
-    quota: int = Field(5, ge=1, description="Accepted entries per team and day.")
-    subsamples: dict[Label, str] = Field({}, max_length=12, description="Named cuts, each with its own board.")
+    stars: list[str] = Field(default=[], description="SEDs of stars to hand out.")
+    quasars: list[str] = Field(default=[], description="SEDs of quasars to hand out.")
+    exact_templates: bool = Field(
+        default=False, description="Tell codes that the galaxies are the templates and nothing else."
+    )
+    rank: str = Field(default="hsc.loss", description="Or an outlier rate with a fixed threshold.")
+    quota: int = Field(default=5, ge=1, description="Accepted entries per team and day.")
+    subsamples: dict[Label, str] = Field(default={}, max_length=12, description="Named cuts, each with its own board.")
     tracks: dict[Label, TrackSpec] = Field(
-        {}, max_length=20, description="A table for each track; the first is the default."
+        default={}, max_length=20, description="A table for each track; the first is the default."
     )
-    population: PopulationSpec | None = Field(None, description="What to simulate.")
-    catalogue: CatalogueSpec | None = Field(None, description="Or what to import.")
+    population: PopulationSpec | None = Field(default=None, description="What to simulate.")
+    catalogue: CatalogueSpec | None = Field(default=None, description="Or what to import.")
     noise: NoiseSpec = NoiseSpec()
     test: TestSpec = TestSpec()
     train: TrainSpec = TrainSpec()
@@ -249,7 +265,7 @@ def find_spec(name: str | Path) -> Path:
 
 def load_spec(path: Path, test: int | None = None, train: int | None = None) -> Spec:
     """`test` and `train` replace the spec's sizes."""
-    fields = {"name": spec_name(path)} | _fields(path)
+    fields: dict[str, Any] = {"name": spec_name(path)} | _fields(path)
     for part, size in (("test", test), ("train", train)):
         if size is not None and isinstance(fields.setdefault(part, {}), dict):
             fields[part]["size"] = size

@@ -63,7 +63,8 @@ def receive(source: str | Path, options: ReadOptions, limits: Limits, folder: Pa
             raise Refusal(f"{path} does not exist. Check the path.")
     if len(paths) > MOST_FILES:
         raise Refusal(
-            f"{source} is {len(paths):,} files, over the limit of {MOST_FILES:,}. Join them with `phatz validate --out`."
+            f"{source} is {len(paths):,} files, over the limit of {MOST_FILES:,}. "
+            "Join them with `phatz validate --out`."
         )
     limits.check_size(str(source), sum(path.stat().st_size for path in paths))
     names = {}

@@ -50,7 +50,8 @@ def validate_entry(result: Result, public: Public, track: Track) -> Validation:
     if len(strange):
         hint = "Is it for another track (--track) or challenge?" if not found else "Remove those rows."
         raise Refusal(
-            f"{result.label} has {len(strange):,} ids that are not in track {track.name}, such as {listing(strange, 3)}. {hint}"
+            f"{result.label} has {len(strange):,} ids that are not in track {track.name}, "
+            f"such as {listing(strange, 3)}. {hint}"
         )
     if not with_point:
         raise Refusal(f"{result.label} has no prediction for any test object. Run the code on {track.file('test')}.")

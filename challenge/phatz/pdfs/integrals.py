@@ -19,6 +19,8 @@ ROUNDING = 1e-5
 #: Values under this share of the peak change no result, and their squares would be slow denormal numbers.
 NEGLIGIBLE = 1e-30
 JUMP = 1e-6
+#: A stack moves this much of each tail into the nearest cell that holds more.
+TAIL = 1e-7
 
 
 @kernel
@@ -194,17 +196,16 @@ def stack(
         if weight[i] == 0:
             continue
         knots, row, below, sums = x[min(i, len(x) - 1)], y[i], cdf[i], out[group[i]]
-        k, end = _cell(below, 1e-9), knots[_cell(below, 1 - 1e-9) + 1]
-        j = _cell(edges, (knots[k] - origin[i]) / scale[i])
-        done = 0.0
-        while j < len(edges):
-            z = origin[i] + scale[i] * edges[j]
-            if z >= end:
-                break
-            while knots[k + 1] <= z:
-                k += 1
-            reached = below[k] + _area(row[k], row[k + linear], knots[k + 1] - knots[k], z - knots[k])
-            sums[j] += weight[i] * (reached - done)
-            done = reached
-            j += 1
+        first, last = _cell(below, TAIL), _cell(below, 1 - TAIL)
+        j = _cell(edges, (knots[first] - origin[i]) / scale[i])
+        done, z = 0.0, origin[i] + scale[i] * edges[j]
+        for k in range(first, last + 1):
+            start, stop, left, base = knots[k], knots[k + 1], row[k], below[k]
+            bend = (row[k + linear] - left) / (2 * (stop - start) + 1e-300)
+            while z < stop:
+                t = max(z - start, 0.0)
+                reached = base + t * (left + bend * t)
+                sums[j] += weight[i] * (reached - done)
+                done, j = reached, j + 1
+                z = origin[i] + scale[i] * edges[j] if j < len(edges) else np.inf
         sums[j] += weight[i] * (1 - done)

@@ -14,7 +14,7 @@ from phatz.pdfs.forms import Pdfs
 from phatz.pdfs.integrals import inline, kernel, summing
 from phatz.pdfs.loss import GAMMA
 
-SPACING = 0.015
+SPACING = 0.02
 REACH = 4
 #: From the values at 2 × REACH + 1 lattice points to the coefficients of the polynomial through them.
 _FIT = np.ascontiguousarray(np.linalg.inv(np.vander(np.arange(-REACH, REACH + 1.0), increasing=True)))

@@ -80,7 +80,8 @@ def same_challenge(old: list[float], new: list[float]) -> bool:
 
 def judge(old: Measurement, new: Measurement, thresholds: dict[str, Threshold]) -> tuple[str, str]:
     """A status and its detail. A change must pass both its threshold and the noise of the paired blocks."""
-    worse, better = [], []
+    worse: list[str] = []
+    better: list[str] = []
     for name, threshold in sorted(thresholds.items()):
         if name not in old.blocks:
             continue

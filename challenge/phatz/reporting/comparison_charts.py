@@ -114,9 +114,30 @@ def _ranks(ax: "Axes", data: Comparison) -> None:
 
 
 COMPARISON_CHARTS = (
-    Chart("scatter-outliers", "Scatter against outlier rate", "Lower left is better. Arrows follow an entry from track to track.", _scatter_outliers, lambda data: data.leaders),
-    *(Chart(f"loss-by-{axis}", f"Loss by {label}", "Of the leading entries, with 95% intervals.", partial(_loss_by, axis), partial(_has_bins, axis)) for axis, label in AXES.items()),
+    Chart(
+        "scatter-outliers",
+        "Scatter against outlier rate",
+        "Lower left is better. Arrows follow an entry from track to track.",
+        _scatter_outliers,
+        lambda data: data.leaders,
+    ),
+    *(
+        Chart(
+            f"loss-by-{axis}",
+            f"Loss by {label}",
+            "Of the leading entries, with 95% intervals.",
+            partial(_loss_by, axis),
+            partial(_has_bins, axis),
+        )
+        for axis, label in AXES.items()
+    ),
     Chart("tracks", "Across tracks", "Lower is better.", _tracks, lambda data: data.leaders and len(data.tracks) > 1),
     Chart("progress", "Progress over time", "Every accepted entry of a team.", _progress, lambda data: data.history),
-    Chart("ranks", "Feedback rank against final rank", "Below the line: placed lower in the end than the feedback suggested.", _ranks, lambda data: data.ranks),
-)  # fmt: skip
+    Chart(
+        "ranks",
+        "Feedback rank against final rank",
+        "Below the line: placed lower in the end than the feedback suggested.",
+        _ranks,
+        lambda data: data.ranks,
+    ),
+)

@@ -22,10 +22,12 @@ def _image(ax: "Axes", counts: list[list[int]], extent: tuple[float, float, floa
 
     table = np.ma.masked_equal(counts, 0)
     shades = ListedColormap(colormaps["Blues"](np.linspace(0.3, 1, 64)))
-    norm = LogNorm(1, max(int(np.max(counts)), 4))
-    image = ax.imshow(table, shades, norm, origin="lower", extent=extent, aspect="auto", interpolation="none")
+    most = max(int(np.max(counts)), 4)
+    image = ax.imshow(
+        table, shades, LogNorm(1, most), origin="lower", extent=extent, aspect="auto", interpolation="none"
+    )
     bar = ax.figure.colorbar(image, ax.inset_axes((0.66, 0.1, 0.3, 0.025)), orientation="horizontal")
-    bar.set_ticks([1, norm.vmax], labels=["1", f"{norm.vmax:g}"], size=7)
+    bar.set_ticks([1, most], labels=["1", f"{most:,}"], size=7)
     bar.minorticks_off()
     bar.ax.set_title("objects per cell", size=7, pad=3)
     ax.set(xlim=extent[:2], ylim=extent[2:], xlabel=AXES["redshift"])
@@ -126,18 +128,55 @@ _BINS = "Bars are 95% intervals. Bins with too few objects are left out."
 ENTRY_CHARTS = {
     chart.name: chart
     for chart in (
-        Chart("estimate", "Estimated against true redshift", "Dashed lines are the outlier limit, |δ| = 0.15.", _estimate, _has("density")),
-        Chart("residual", "Error against true redshift", "Errors beyond the axis are in its outermost rows.", _residual, _has("density")),
-        *(Chart(f"by-{axis}", f"By {label}", _BINS, partial(_by, axis), _has("bins", axis)) for axis, label in AXES.items()),
-        Chart("estimators", "The four point estimators", METRICS["hsc.loss"].definition, _estimators, _has("estimators")),
-        Chart("cuts", "Cutting the least certain objects", "By photoz_risk_best and by photoz_conf_best.", _cuts, _has("cuts")),
-        Chart("pit", "PIT", "Flat if calibrated; a U if too narrow; a hump if too wide.", partial(_histogram, "pit", "PIT"), _has("pit")),
+        Chart(
+            "estimate",
+            "Estimated against true redshift",
+            "Dashed lines are the outlier limit, |δ| = 0.15.",
+            _estimate,
+            _has("density"),
+        ),
+        Chart(
+            "residual",
+            "Error against true redshift",
+            "Errors beyond the axis are in its outermost rows.",
+            _residual,
+            _has("density"),
+        ),
+        *(
+            Chart(f"by-{axis}", f"By {label}", _BINS, partial(_by, axis), _has("bins", axis))
+            for axis, label in AXES.items()
+        ),
+        Chart(
+            "estimators", "The four point estimators", METRICS["hsc.loss"].definition, _estimators, _has("estimators")
+        ),
+        Chart(
+            "cuts",
+            "Cutting the least certain objects",
+            "By photoz_risk_best and by photoz_conf_best.",
+            _cuts,
+            _has("cuts"),
+        ),
+        Chart(
+            "pit",
+            "PIT",
+            "Flat if calibrated; a U if too narrow; a hump if too wide.",
+            partial(_histogram, "pit", "PIT"),
+            _has("pit"),
+        ),
         Chart("qq", "PIT Q–Q plot", "On the diagonal if calibrated.", _qq, _has("pit")),
-        Chart("crps", "CRPS", "Further left is better.", partial(_histogram, "log_crps", "log₁₀ CRPS"), _has("log_crps")),
+        Chart(
+            "crps", "CRPS", "Further left is better.", partial(_histogram, "log_crps", "log₁₀ CRPS"), _has("log_crps")
+        ),
         Chart("nz", "N(z)", "Of all objects.", partial(_nz, "all"), _has("nz", "all")),
         *(
-            Chart(f"nz-{half}", f"N(z), {half} objects", f"The {half}er half of the objects.", partial(_nz, half), _has("nz", half))
+            Chart(
+                f"nz-{half}",
+                f"N(z), {half} objects",
+                f"The {half}er half of the objects.",
+                partial(_nz, half),
+                _has("nz", half),
+            )
             for half in ("bright", "faint")
         ),
     )
-}  # fmt: skip
+}

@@ -115,7 +115,20 @@ def _training(ax: "Axes", data: Survey) -> None:
 
 SURVEY_CHARTS = (
     Chart("filters", "Filters", "Each is scaled to a peak of 1.", _filters, lambda data: data.filters, wide=True),
-    Chart("templates", "Templates handed out", "As in public/templates.", _templates, lambda data: data.templates, wide=True),
-    Chart("signal-to-noise", "The S/N model", "From the quoted errors of the first track's test set.", _signal_to_noise, lambda data: np.isfinite(data.signal_to_noise).any()),
+    Chart(
+        "templates",
+        "Templates handed out",
+        "As in public/templates.",
+        _templates,
+        lambda data: data.templates,
+        wide=True,
+    ),
+    Chart(
+        "signal-to-noise",
+        "The S/N model",
+        "From the quoted errors of the first track's test set.",
+        _signal_to_noise,
+        lambda data: np.isfinite(data.signal_to_noise).any(),
+    ),
     Chart("training", "Training redshifts", "Unweighted.", _training, lambda data: data.redshift_counts.any()),
-)  # fmt: skip
+)

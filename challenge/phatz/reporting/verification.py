@@ -90,7 +90,9 @@ def _number(text: str) -> float | str:
 
 
 def _same(ours: Any, theirs: Any) -> bool:
-    """Numbers may differ by another machine's rounding, and a later release may know more metrics than were published."""
+    """Numbers may differ by another machine's rounding, and a later release may know more metrics than were
+    published.
+    """
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return all(key in ours and _same(ours[key], value) for key, value in theirs.items())
     if isinstance(ours, list) and isinstance(theirs, list):

@@ -45,8 +45,8 @@ class PdfColumns:
 
 
 def find_pdfs(table: Table, options: ReadOptions) -> PdfColumns | None:
-    if name := table.find("pdf_name"):
-        return _qp(table, as_text(table.read([name])[0].flat[0]), options)
+    if kind := table.find("pdf_name"):
+        return _qp(table, as_text(table.read([kind])[0].flat[0]), options)
     vectors = [column for column in table.columns if column.width > 1 and column.name.lower() not in GRID_NAMES]
     named = {column.name.lower(): column for column in vectors}
     if "chi2" in named and table.find("zgrid"):
@@ -118,7 +118,8 @@ def _one_column_a_node(table: Table, options: ReadOptions) -> PdfColumns | None:
     for column in table.columns:
         if column.width == 1 and (match := _NAMED_BY_REDSHIFT.fullmatch(column.name.lower())):
             by_prefix[match[1]].append((float(match[2].replace(",", ".")), column))
-    found = sorted(max(by_prefix.values(), key=len, default=[]), key=lambda pair: pair[0])
+    found = max([[], *by_prefix.values()], key=len)
+    found.sort(key=lambda pair: pair[0])
     grid, columns = np.array([z for z, _ in found]), [column for _, column in found]
     if len(columns) >= 3 and (grid != grid.round()).any() and grid[-1] < 99:
         return _gridded(table, columns, checked(grid, len(columns), table.source))

@@ -63,7 +63,7 @@ class Chunk:
     pdfs: PdfColumns | None
 
     def load(self) -> Predictions:
-        pdfs = self.pdfs and self.pdfs.load(self.block, self.source)
+        pdfs = self.pdfs.load(self.block, self.source) if self.pdfs else None
         if not isinstance(self.point, str):
             return Predictions(self.ids, self.point, pdfs, self.columns)
         from phatz.pdfs.summaries import point_estimate

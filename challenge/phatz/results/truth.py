@@ -60,11 +60,11 @@ def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] =
         if parts and part.keys() != parts[0].keys():
             raise Refusal(f"{table.source} has other columns than the rest of {label}. Give them all the same.")
         parts.append(part)
+        description = f"ids: {id_column.name}; redshift: {z_column.name}; weights: {weight.name if weight else 'none'}"
     columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     ids, z = columns.pop(" ids"), columns.pop(" z")
     refuse_repeats(ids, label)
     known = np.flatnonzero(np.isfinite(z))
-    description = f"ids: {id_column.name}; redshift: {z_column.name}; weights: {weight.name if weight else 'none'}"
     if len(known) < len(z):
         description += f"; {len(z) - len(known):,} rows with no redshift are left out"
     truth = Truth(label, ids, z, columns.pop(" weight", np.ones(len(z))), columns, description)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from phatz.chunks import map_chunks
 from phatz.scoring import pdf_metrics, point_metrics  # noqa: F401 (importing them declares the metrics)
-from phatz.scoring.declaration import DECLARED, FAMILIES
+from phatz.scoring.declaration import DECLARED, FAMILIES, Metric
 from phatz.scoring.sample import Sample
 from phatz.scoring.statistics import Score
 
@@ -14,6 +15,8 @@ METRICS = dict(sorted(DECLARED.items(), key=lambda item: list(FAMILIES).index(it
 #: Only a mean over all objects may rank: a scatter, for one, improves when hard objects are left out.
 RANKING = [name for name, metric in METRICS.items() if metric.terms and metric.needs == "points"]
 PDF_RANKING = "pdf.crps"
+#: Objects from which threads pay for themselves.
+PARALLEL = 200_000
 
 
 @dataclass(frozen=True)
@@ -48,4 +51,13 @@ def rounding_step(error: float) -> float:
 def compute(sample: Sample, disclosure: Disclosure, names: Iterable[str] = METRICS) -> dict[str, Score]:
     """The named metrics that apply to the sample."""
     applying = [METRICS[name] for name in names if METRICS[name].applies(sample)]
-    return {metric.name: disclosure.apply(metric.compute(sample)) if len(sample) else Score() for metric in applying}
+
+    def one(metric: Metric) -> tuple[str, Score]:
+        return metric.name, disclosure.apply(metric.compute(sample)) if len(sample) else Score()
+
+    if len(sample) < PARALLEL:
+        return dict(map(one, applying))
+    # Each half has its own sorting to do, so they do not wait for each other.
+    halves = [[metric for metric in applying if (metric.family in ("hsc", "lsst")) == side] for side in (True, False)]
+    scores = dict(pair for half in map_chunks(lambda metrics: list(map(one, metrics)), halves) for pair in half)
+    return {metric.name: scores[metric.name] for metric in applying}

@@ -89,7 +89,7 @@ def nz_ks(sample: Sample) -> Score:
     assert sample.stacks is not None
     true = Distribution.of(sample.z, sample.weight)
     below = np.r_[0, true.cumulative]
-    sides = [below[np.searchsorted(true.values, sample.stacks.points, side)] for side in ("left", "right")]  # type: ignore[call-overload]
+    sides = [below[np.searchsorted(true.values, sample.stacks.points, side)] for side in ("left", "right")]
     distance = np.abs(np.array(sides) - sample.stacks.cdf).max()
     return Score(float(distance), count=len(sample), chance=KS_95 / effective_size(sample.weight) ** 0.5)
 

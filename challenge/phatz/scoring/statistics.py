@@ -93,6 +93,8 @@ class Distribution:
 
     @classmethod
     def of(cls, values: Floats, weight: Floats) -> "Distribution":
+        if len(weight) and weight.min() == weight.max():
+            return cls(np.sort(values), weight)
         order = np.argsort(values)
         return cls(values[order], weight[order])
 

@@ -97,18 +97,24 @@ class Sky:
         self._shape, self._cumulative = counts.shape, np.cumsum(counts) / counts.sum()
 
     def draw(self, count: int, rng: np.random.Generator, noisy: bool = True) -> Photometry:
-        """Those of `count` galaxies that are observed within the limit, in random order, with their truths."""
+        """Those of `count` galaxies that are observed within the limit, in random order, with their truths.
+
+        Their errors are not yet quoted.
+        """
         cells = np.searchsorted(self._cumulative, np.sort(rng.random(count))).clip(max=len(self._cumulative) - 1)
         kind, z_cell, magnitude_cell = np.unravel_index(cells, self._shape)
         brightness = to_flux(self._bright_edges[magnitude_cell] + MAGNITUDE_CELL * rng.random(count))
         seen = self.noise.band(self.reference).observe(brightness[:, None], rng)[:, 0] if noisy else brightness
-        kept = rng.permutation(np.flatnonzero(seen > to_flux(self.limit)))
+        # They stay in order of type and redshift until their fluxes are known, which keeps the table in cache.
+        kept = np.flatnonzero(seen > to_flux(self.limit))
         kind, brightness = kind[kept], brightness[kept]
         z = self._z_edges[z_cell[kept]] + (self._z_edges[1] - self._z_edges[0]) * rng.random(len(kept))
 
         weights, dust, igm = self._vary(kind, rng)
         places = np.c_[(z - self.z[0]) / (self.z[1] - self.z[0]), igm, dust / DUST_STEP]
         flux, amplitude = _fluxes(self._table, places, weights, brightness, self.reference)
+        order = rng.permutation(len(z))
+        flux, kept = flux[order], kept[order]
         if noisy:
             flux = self.noise.observe(flux, rng)
             flux[:, self.reference] = seen[kept]
@@ -116,15 +122,21 @@ class Sky:
         if self._masses is not None:
             mass = amplitude * (weights[:, : len(self._masses)] @ self._masses)
             columns["log_mass"] = np.log10(np.where(mass > 0, mass, np.nan)) + 0.4 * distance_modulus(z)
-        # From the observed flux: an error from the true flux would tell a learner the noise-free colours.
-        return Photometry(np.arange(len(z)), self.bands, flux, self.noise.sigma(flux), columns)
+        return Photometry(
+            np.arange(len(z)),
+            self.bands,
+            flux,
+            np.broadcast_to(np.nan, flux.shape),
+            {name: v[order] for name, v in columns.items()},
+        )
 
     def _vary(self, kind: Floats, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
         """Each galaxy's weights of the SEDs, its E(B − V), and its place among the IGM strengths."""
         population, count = self.population, len(kind)
         weights, dust, igm = self._mixes[kind], np.zeros(count), np.zeros(count)
         if population.mix_scatter:
-            weights = weights * rng.lognormal(0, population.mix_scatter, weights.shape)
+            used = np.flatnonzero(weights)
+            weights.ravel()[used] *= np.exp(population.mix_scatter * rng.standard_normal(len(used), np.float32))
         if population.lines:
             strength = population.lines * rng.lognormal(
                 -(population.line_scatter**2) / 2, population.line_scatter, count
@@ -137,25 +149,31 @@ class Sky:
         return weights, dust, igm
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _fluxes(
     table: Floats, places: Floats, weights: Floats, brightness: Floats, reference: int
 ) -> tuple[Floats, Floats]:
     """Mix the SEDs at fractional places along the table's first three axes, and scale to the reference flux."""
-    flux, amplitude = np.zeros((len(places), table.shape[4])), np.empty(len(places))
+    nodes, strengths, excesses, seds, bands = table.shape
+    flux, amplitude = np.zeros((len(places), bands)), np.empty(len(places))
+    rows, here = table.reshape(-1, seds * bands), np.empty(seds * bands)
     for i in range(len(places)):
         a, b, c = int(places[i, 0]), int(places[i, 1]), int(places[i, 2])
-        for iz in range(a, min(a + 2, table.shape[0])):
-            for igm in range(b, min(b + 2, table.shape[1])):
-                for dust in range(c, min(c + 2, table.shape[2])):
+        here[:] = 0
+        for iz in range(a, min(a + 2, nodes)):
+            for igm in range(b, min(b + 2, strengths)):
+                for dust in range(c, min(c + 2, excesses)):
                     share = (
                         (1 - abs(places[i, 0] - iz)) * (1 - abs(places[i, 1] - igm)) * (1 - abs(places[i, 2] - dust))
                     )
-                    for sed in range(table.shape[3]):
-                        if weights[i, sed] > 0:
-                            for band in range(table.shape[4]):
-                                flux[i, band] += share * weights[i, sed] * table[iz, igm, dust, sed, band]
+                    row = (iz * strengths + igm) * excesses + dust
+                    for k in range(len(here)):
+                        here[k] += share * rows[row, k]
+        for sed in range(seds):
+            if weights[i, sed] > 0:
+                for band in range(bands):
+                    flux[i, band] += weights[i, sed] * here[sed * bands + band]
         amplitude[i] = brightness[i] / flux[i, reference]
-        for band in range(table.shape[4]):
+        for band in range(bands):
             flux[i, band] *= amplitude[i]
     return flux, amplitude

@@ -33,8 +33,7 @@ def open_hdf5(path: Path, source: str, limits: Limits) -> Table:
                 Limits(size=min(limits.size, LARGEST_CHUNK)).check_size(f"{source}: one chunk of {name!r}", unpacked)
                 limits.check_size(source, item.nbytes)
                 columns += _describe(name, item)
-        masks = {column.key for column in columns if column.name.endswith(".mask")}
-    fetch = partial(_fetch, path.resolve(), source, masks)
+    fetch = partial(_fetch, path.resolve(), source)
     return Table(source, columns, partial(sliced, fetch), {key.lower(): value for key, value in meta.items()})
 
 
@@ -46,14 +45,10 @@ def _describe(name: str, dataset: h5py.Dataset) -> list[Column]:
     return [Column.shaped(name.rpartition("/")[2], (name, None), shape + dataset.dtype.shape, str(unit))]
 
 
-def _fetch(path: Path, source: str, masks: set[Any], rows: slice, columns: Sequence[Column]) -> list[Array]:
+def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> list[Array]:
     with reading(source, "HDF5"), h5py.File(path, locking=False) as file:
         arrays = []
         for name, part in (column.key for column in columns):
             dataset = file[name] if part is None else file[name].fields(part)
-            array = np.atleast_1d(dataset[rows if file[name].shape else ()])
-            # astropy keeps a masked column's mask in a field of its own.
-            if (name, f"{part}.mask") in masks and (mask := file[name].fields(f"{part}.mask")[rows]).any():
-                array = np.where(mask, np.array(np.nan if array.dtype.kind == "f" else None), array)
-            arrays.append(array)
+            arrays.append(np.atleast_1d(dataset[rows if file[name].shape else ()]))
         return arrays

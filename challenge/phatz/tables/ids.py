@@ -49,10 +49,7 @@ def canonical_ids(values: Array, source: str) -> Ids:
 
 
 def refuse_repeats(ids: Ids, source: str) -> None:
-    if ids.dtype == object:
-        ordered = np.sort(ids.astype(str))
-    else:
-        ordered = np.sort(ids)
+    ordered = np.sort(ids.astype(str) if ids.dtype == object else ids)
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if len(repeated):
         raise Refusal(f"{source} repeats ids, such as {listing(repeated, 3)}. Keep one row for each object.")

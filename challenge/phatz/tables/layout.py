@@ -103,7 +103,7 @@ def _delimiter(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
             usual = [row for row in rows if len(row) == count]
             if count > 1 and (2 * times >= len(lines) or (len(lines) < 10 and any(map(is_number, usual[0])))):
                 options.append((delimiter, usual))
-    for delimiter, rows in options:
+    for delimiter, rows in sorted(options, key=lambda option: -len(option[1])):
         if all(is_number(field) or is_blank(field) for row in rows for field in row):
             return delimiter, rows
     return options[0] if options else ("\t", [[line.strip()] for line in lines])

@@ -11,7 +11,7 @@ from phatz.tables.table import Block, Column, Table, sliced
 
 
 def from_memory(data: Any, source: str) -> Table:
-    if hasattr(data, "iloc") and data.index.names != [None]:
+    if hasattr(data, "reset_index") and data.index.names != [None]:
         data = data.reset_index(allow_duplicates=True)
     if isinstance(data, Mapping) or hasattr(data, "items"):
         named = list(data.items())

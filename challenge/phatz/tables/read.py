@@ -11,8 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from phatz.errors import Refusal, reading
-from phatz.tables.memory import from_memory
+from phatz.tables.memory import from_memory, plain
 from phatz.tables.table import Block, Column, Limits, Table
 
 #: ECSV, VOTable and R data are parsed whole.
@@ -62,7 +64,21 @@ def open_table(source: Any, label: str | None = None, limits: Limits | None = No
     # A grid beside the rows may be longer than they are.
     longest = max(column.rows or 0 for column in table.columns)
     limits.check_rows(table.source, longest if longest > limits.width else 0)
-    return table
+    return _with_masks(table)
+
+
+def _with_masks(table: Table) -> Table:
+    """astropy saves a masked column's mask as a column of its own, and leaves stale values under it."""
+    named = {column.name: column for column in table.columns}
+    masks = {column: named[f"{column.name}.mask"] for column in table.columns if f"{column.name}.mask" in named}
+
+    def scan(columns: Sequence[Column], size: int) -> Iterator[Block]:
+        for block in table.scan([*columns, *(masks[column] for column in columns if column in masks)], size):
+            arrays = zip(columns, block.read(columns), strict=True)
+            masked = [np.ma.array(v, mask=block.read([masks[c]])[0]) if c in masks else v for c, v in arrays]
+            yield Block.holding(columns, list(map(plain, masked)))
+
+    return replace(table, columns=[c for c in table.columns if c not in masks.values()], scan=scan) if masks else table
 
 
 def _open_file(path: Path, source: str, limits: Limits) -> Table:

@@ -17,6 +17,7 @@ from phatz.tables.parquet import from_arrow
 from phatz.tables.table import Block, Column, Limits, Table
 
 HEAD_LINES = 1000
+LINES_IN_A_CELL = 50
 LONGEST_LINE = 2**21
 BLOCK_CHARACTERS = 2**24
 
@@ -62,13 +63,22 @@ def _batches(lines: Iterator[str], layout: Layout, size: int) -> Iterator[str]:
         rows = [line for line in batch if line[:1].isdigit() or (is_row(line) and line != layout.header)]
         text = "\n".join(map(single_spaced, rows) if layout.delimiter == " " else rows)
         # A quoted cell may run over several lines.
-        if text.count('"') % 2:
-            for line in islice(lines, HEAD_LINES):
-                text += "\n" + line
-                if line.count('"') % 2:
-                    break
+        for _ in range(LINES_IN_A_CELL):
+            if not _is_unclosed(text, layout.delimiter) or (line := next(lines, None)) is None:
+                break
+            text += "\n" + line
+        if _is_unclosed(text, layout.delimiter):
+            raise ValueError("a quotation mark is never closed")
         if rows:
             yield text + "\n"
+
+
+def _is_unclosed(text: str, delimiter: str) -> bool:
+    """A quotation mark within a cell, as in 5" seeing, opens nothing."""
+    if '"' not in text:
+        return False
+    cells = re.finditer(f'(?:^|{re.escape(delimiter)}) *"(?:[^"]+|"")*+("?)', text, re.MULTILINE)
+    return any(not cell[1] for cell in cells)
 
 
 def _parse(text: str, layout: Layout, columns: Sequence[Column], source: str) -> list[Array]:
@@ -92,8 +102,6 @@ def _parse(text: str, layout: Layout, columns: Sequence[Column], source: str) ->
                 "Mend that row; if it is the last, the file may be truncated."
             ) from error
         raise
-    if text.count('"') % 2 and rows.num_rows < text.count("\n"):
-        raise Refusal(f"{source} has a quotation mark that is never closed. Remove it, or close it.")
     return [_exact(rows[column.key]) if column.verbatim else from_arrow(rows[column.key]) for column in columns]
 
 

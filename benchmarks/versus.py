@@ -161,6 +161,25 @@ def neighbours(bench: Bench) -> Iterator[Row]:
     )
 
 
+def fusion(bench: Bench) -> Iterator[Row]:
+    """Training and estimating, each with its defaults."""
+    for name in ("dc2", "deep2"):
+        public = bench.challenge(name)
+        folder = phatz.export(public.folder, bench.folder / f"rail-{name}", "rail")
+        theirs = sum(bench.peer("rail_estimate", folder, "flexzboost").answer().values())
+        ours = command("run", "fusion", public.folder, "--out", folder / "ours.hdf5").seconds
+        files, truth = (
+            [folder / "ours.hdf5", folder / "output_flexzboost.hdf5"],
+            public.folder.parent / "private/truth.parquet",
+        )
+        scores = phatz.score(files, truth)[["hsc.loss", "pdf.crps", "pdf.cde_loss"]].to_numpy().T
+        how = "; ".join(
+            f"{key} {a:.3g} and {b:.3g}" for key, (a, b) in zip(("loss", "CRPS", "CDE loss"), scores, strict=True)
+        )
+        better = bool((scores[:, 0] < scores[:, 1]).all())
+        yield _row(f"`fusion`, `{name}`", f"{ours:.0f} s", f"FlexZBoost {theirs:.0f} s", theirs / ours, 2, better, how)
+
+
 def flux_grid(bench: Bench) -> Iterator[Row]:
     public = bench.challenge("phat0", train=1000)
     answer = bench.peer("speclite_grid", phatz.export(public.folder, bench.folder / "plain", "csv")).answer()
@@ -208,6 +227,7 @@ COMPARISONS = {
     "risk": (risk, "rail.core"),
     "templates": (templates, "eazy"),
     "neighbours": (neighbours, "rail.estimation.algos.k_nearneigh"),
+    "fusion": (fusion, "rail.estimation.algos.flexzboost"),
     "flux-grid": (flux_grid, "speclite"),
     "simulation": (simulation, "photerr"),
 }

@@ -73,11 +73,10 @@ def train(data: Training) -> tuple[Members, Pool, Recalibration]:
     inputs, index = Inputs.fit(data), np.arange(len(data))
     folds = [index % 5 == fold for fold in range(5)] if len(data) <= FEW else [index < HELD]
     copies = 2 if len(data) <= FEW else 4
-    labelled = inputs.labelled(data)
 
     def network(job: int) -> Network:
-        rest, held = (tuple(part[rows] for part in labelled) for rows in (~folds[job // copies], folds[job // copies]))
-        return train_network(rest, held, data.rng("fusion", job))  # type: ignore[arg-type]
+        fold = folds[job // copies]
+        return train_network(inputs, data[~fold], data[fold], data.rng("fusion", job), jitter=job % 2 == 1)
 
     def templates(some: Training) -> Templates | None:
         return Templates.fit(some) if some.filters and some.templates else None

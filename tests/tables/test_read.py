@@ -46,6 +46,7 @@ def saved(tmp_path):
         "#   1 NUMBER  Running number\n#   2 FLUX_APER  Flux\n#   4 Z_PHOT  Redshift\n17240 1 2 0.5\n3 1 2 1.25\n"
         "99 1 2 -0.003\n",
         "My results,\n,\nid,z_phot\n17240,0.5\n\n3,1.25\n,\n99,-0.003\n\n",
+        "Photometric redshifts\n# id z_phot\n17240 0.5\n3 1.25\n99 -0.003\n",
         "Run 2027\nid z_phot\n17240 0.5\n3 1.25\n99 -0.003\n",
         "\ufeffid,z_phot\r\n17240,0.5\r\n3,1.25\r\n99,-0.003\r\n",
         "id,z_phot\r17240,0.5\r3,1.25\r99,-0.003\r",

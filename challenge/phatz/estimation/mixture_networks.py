@@ -1,6 +1,6 @@
 """Mixture-density networks on magnitudes, colours and errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,11 +47,18 @@ def _raw(features: Features, whitening: Scaling, photometry: Photometry) -> Floa
     return np.c_[features.colours(photometry), whitening(magnitudes), np.log(features.errors(photometry) + 0.005)]
 
 
-def train_network(
-    rest: tuple[Floats, Floats, Floats], held: tuple[Floats, Floats, Floats], rng: np.random.Generator
-) -> Network:
-    network = Network.new([rest[0].shape[1], 96, 96, 96, 3 * COMPONENTS], silu, rng)
-    return network.trained(mixture_likelihood, rest, held, rng, steps_for(len(rest[0]), 150, 20_000))
+def train_network(inputs: Inputs, rest: Training, held: Training, rng: np.random.Generator, jitter: bool) -> Network:
+    """With `jitter`, it learns from copies with half their noise added again, which smooths a small training set."""
+    copies = min(8, 80_000 // len(rest)) if jitter else 0
+    seen = rest[np.tile(np.arange(len(rest)), copies)] if copies > 1 else rest
+    if copies > 1:
+        flux = rng.normal(seen.photometry.flux, np.nan_to_num(seen.photometry.error) / 2)
+        seen = replace(seen, photometry=replace(seen.photometry, flux=flux))
+    network = Network.new([len(inputs.scaling.centre), 80, 80, 80, 3 * COMPONENTS], silu, rng)
+    steps = steps_for(len(rest), 130, 20_000)
+    return network.trained(
+        mixture_likelihood, inputs.labelled(seen), inputs.labelled(held), rng, steps, rate=0.01, decay=0.1
+    )
 
 
 def network_pdf(network: Network, inputs: Inputs, x: Floats, grid: Floats) -> Floats:

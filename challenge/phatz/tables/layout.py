@@ -74,9 +74,7 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
     fitting = {index: fields for index, fields in (comments | wordy).items() if len(fields) == count}
     candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _familiarity(names) > 1]
     if candidates:
-        header = max(
-            candidates, key=lambda at: (at in wordy and _familiarity(fitting[at]) > 0, _familiarity(fitting[at]), at)
-        )
+        header = max(candidates, key=lambda at: (_familiarity(fitting[at]), at in wordy, at))
         # A line of units or dashes may follow the names.
         skip = min(index for index in content if index > header and index not in wordy)
         return Layout(fitting[header], delimiter, skip, lines[header])

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 import threading
 import time
 
@@ -172,3 +173,12 @@ def test_a_file_that_is_still_being_written_waits_for_the_next_pass(challenge, t
     writer.join()
     path.write_text("".join(lines))
     assert outcomes() == [(True, None)]
+
+
+def test_a_file_that_kills_the_pass_is_refused_in_the_end(challenge, tmp_path, monkeypatch):
+    aged(entry(challenge, tmp_path / "inbox" / "a" / "main" / "x.csv"))
+    monkeypatch.setattr(inbox, "enter", lambda *_, **__: sys.exit())
+    for _ in range(inbox.ATTEMPTS):
+        with pytest.raises(SystemExit):
+            phatz.submit_inbox(challenge, tmp_path / "inbox")
+    assert "probably damaged" in phatz.submit_inbox(challenge, tmp_path / "inbox")[0].refusal

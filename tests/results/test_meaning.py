@@ -239,3 +239,13 @@ def test_many_files_are_one_result_and_separate_arguments_are_not(tmp_path):
     )
     with pytest.raises(Refusal, match=r"share no id.*glob in quotes"):
         phatz.score(sorted(tmp_path.glob("*.fits")), truth)
+
+
+def test_names_that_begin_like_a_header_are_rows(tmp_path):
+    (tmp_path / "a.csv").write_text("id,z_phot\nID_1,0.5\nID_2,1.5\n")
+    assert loaded(tmp_path / "a.csv").ids.tolist() == ["ID_1", "ID_2"]
+
+
+def test_a_spectrum_beside_a_point_estimate_is_not_a_pdf():
+    assert loaded({"id": [1, 2], "z_phot": [1.0, 2.0], "model": PDF}).pdfs is None
+    assert loaded({"id": [1, 2], "anything": PDF}, grid=GRID).pdfs is not None

@@ -149,6 +149,9 @@ def _bands(table: Table, options: CatalogueOptions) -> list[Band]:
     }
     kinds = {pair: pair.kind or _kind_by_range(head[pair.value]) for pairs in choices.values() for pair in pairs}
     unnamed = {kind for pair, kind in kinds.items() if not pair.kind and kind}
+    if len(unnamed) > 1 and (options.unit or options.zeropoint is not None):
+        # Some bands' fluxes merely happen to lie where magnitudes do.
+        kinds, unnamed = {pair: pair.kind for pair in kinds}, {"flux"}
     if len(unnamed) > 1:
         odd = min(([p.value.name for p in kinds if kinds[p] == kind] for kind in unnamed), key=len)
         raise Refusal(

@@ -21,7 +21,7 @@ def _spread(words: list[str]) -> list[str]:
     """`combine --learn a b` as `--learn a --learn b`, since an option takes one value."""
     spread: list[str] = []
     for word in words:
-        if words[0] == "combine" and spread[-2:-1] == ["--learn"] and not word.startswith("-"):
+        if words[0] in ("combine", "calibrate") and spread[-2:-1] == ["--learn"] and not word.startswith("-"):
             spread.append("--learn")
         spread.append(word)
     return spread

@@ -92,7 +92,7 @@ def combine(
 @command("phatz calibrate test.hdf5 --learn folds.hdf5 --truth public/train.parquet --out calibrated.hdf5")
 def calibrate(
     file: OneResult,
-    learn: Annotated[str, option("The same code's held-out predictions.", "FILE")],
+    learn: Annotated[list[str], option("The same code's held-out predictions.", "FILE...")],
     truth: Truth,
     out: Out,
     redshift: shared.Redshift = None,

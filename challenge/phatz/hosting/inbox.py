@@ -3,7 +3,8 @@
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,6 +13,7 @@ from phatz.errors import Refusal
 from phatz.files import sha256, signature, write_text
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import AgainstRules, Receipt, enter
+from phatz.hosting.ledger import Ledger, LedgerFault
 from phatz.results.options import ReadOptions
 from phatz.results.parts import find_parts
 
@@ -20,6 +22,8 @@ RECEIPT, REFUSAL = ".receipt.json", ".refusal.txt"
 SETTLE = 2.0
 #: A file younger than this that is unreadable or lacks rows may be a transfer that has paused.
 YOUNG = 600.0
+#: A file that crashes a parser would otherwise stop every pass, for every team.
+ATTEMPTS = 2
 _UNFINISHED = (
     RECEIPT,
     REFUSAL,
@@ -44,6 +48,18 @@ class Outcome:
     refusal: str | None = None
 
 
+@dataclass(frozen=True)
+class _Seen:
+    signature: str = ""
+    #: Set once the answer stands for as long as the file is unchanged.
+    sha256: str | None = None
+    #: Passes that died on this file.
+    attempts: int = 0
+
+    def record(self, ledger: Ledger, key: str) -> None:
+        ledger.run("INSERT OR REPLACE INTO inbox VALUES (?, ?, ?, ?)", key, *astuple(self))
+
+
 def entry_name(path: str | Path) -> str:
     name = Path(path).name.removesuffix(".gz")
     return Path(name).stem if Path(name).suffix[1:2].isalpha() else name
@@ -56,55 +72,70 @@ def take_inbox(challenge: Challenge, folder: Path, options: ReadOptions, receive
     # A fault of the challenge's own must stop the pass, not be written beside every file as a refusal.
     challenge.judge(challenge.public.manifest.tracks[0].name, "feedback")
     with FileLock(challenge.private / "inbox.lock"):
-        known = {path: (mark, digest) for path, mark, digest in ledger.run("SELECT * FROM inbox")}
-        files = {path: signature(path) for path in _files(folder)}
-        if any(
-            _age(path) < SETTLE and known.get(_key(path, folder), (None,))[0] != mark for path, mark in files.items()
-        ):
+        seen = {key: _Seen(*rest) for key, *rest in ledger.run("SELECT * FROM inbox")}
+        files = {_key(path, folder): (path, signature(path)) for path in _files(folder)}
+        if any(_age(path) < SETTLE and seen.get(key, _Seen()).signature != mark for key, (path, mark) in files.items()):
             time.sleep(SETTLE)
-        for path, mark in files.items():
-            key = _key(path, folder)
-            last_mark, last_digest = known.get(key, (None, None))
-            if mark == last_mark and last_digest:
+        for key, (path, mark) in files.items():
+            last = seen.get(key, _Seen())
+            if mark == last.signature and last.sha256:
                 continue
             if not path.is_file() or signature(path) != mark:
                 yield Outcome(path)
                 continue
-            digest: str | None = sha256(path)
-            if digest != last_digest:
-                outcome, settled = _take(
-                    challenge, path, key, options, received, mark != last_mark and _age(path) < YOUNG
-                )
-                digest = digest if settled else None
-                yield outcome
-            ledger.run("INSERT OR REPLACE INTO inbox VALUES (?, ?, ?)", key, mark, digest)
+            digest, attempts = sha256(path), last.attempts if mark == last.signature else 0
+            if digest == last.sha256:
+                _Seen(mark, digest).record(ledger, key)
+                continue
+            _Seen(mark, None, attempts + 1).record(ledger, key)
+            suspect = mark != last.signature and _age(path) < YOUNG
+            try:
+                receipt = _take(challenge, path, key, options, received, suspect, attempts)
+            except (OSError, LedgerFault):
+                _Seen(mark).record(ledger, key)
+                raise
+            except AgainstRules as refusal:
+                outcome, settled = _refused(path, key, refusal), False
+            except Refusal as refusal:
+                outcome, settled = Outcome(path) if suspect else _refused(path, key, refusal), not suspect
+            else:
+                outcome, settled = _accepted(path, key, receipt), True
+            _Seen(mark, digest if settled else None).record(ledger, key)
+            yield outcome
 
 
 def _take(
-    challenge: Challenge, path: Path, key: str, options: ReadOptions, received: str | None, suspect: bool
-) -> tuple[Outcome, bool]:
-    """The outcome, and whether it stands for as long as the file is unchanged."""
-    receipt_path, refusal_path = (path.with_name(path.name + suffix) for suffix in (RECEIPT, REFUSAL))
+    challenge: Challenge, path: Path, key: str, options: ReadOptions, received: str | None, suspect: bool, attempts: int
+) -> Receipt:
     parts = key.split("/")
-    try:
-        if len(parts) != 3:
-            tracks = ", ".join(track.name for track in challenge.public.manifest.tracks)
-            raise AgainstRules(
-                f"{key} is in the wrong place. Put it in <team>/<track>/, where the track is one of: {tracks}."
-            )
-        if any(file.is_symlink() for part in find_parts(path) for file in part.sources):
-            raise Refusal(f"{key} has a link for a companion. Send the files themselves.")
-        receipt = enter(challenge, path, parts[0], entry_name(path), parts[1], options, received, complete=suspect)
-    except Refusal as refusal:
-        if suspect and not isinstance(refusal, AgainstRules):
-            return Outcome(path), False
-        message = str(refusal).replace(str(path), key)
-        write_text(refusal_path, message + "\n")
-        receipt_path.unlink(missing_ok=True)
-        return Outcome(path, refusal=message), not isinstance(refusal, AgainstRules)
-    write_text(receipt_path, json.dumps(receipt.summary() | {"file": key}, indent=2, ensure_ascii=False) + "\n")
-    refusal_path.unlink(missing_ok=True)
-    return Outcome(path, receipt), True
+    if len(parts) != 3:
+        tracks = ", ".join(track.name for track in challenge.public.manifest.tracks)
+        raise AgainstRules(
+            f"{key} is in the wrong place. Put it in <team>/<track>/, where the track is one of: {tracks}."
+        )
+    if attempts >= ATTEMPTS:
+        raise Refusal(f"Reading {key} stopped phatz {attempts} times, so it is probably damaged. Write it again.")
+    if any(file.is_symlink() for part in find_parts(path) for file in part.sources):
+        raise Refusal(f"{key} has a link for a companion. Send the files themselves.")
+    return enter(challenge, path, parts[0], entry_name(path), parts[1], options, received, complete=suspect)
+
+
+def _accepted(path: Path, key: str, receipt: Receipt) -> Outcome:
+    _answer(path, RECEIPT, json.dumps(receipt.summary() | {"file": key}, indent=2, ensure_ascii=False))
+    return Outcome(path, receipt)
+
+
+def _refused(path: Path, key: str, refusal: Refusal) -> Outcome:
+    message = str(refusal).replace(str(path), key)
+    _answer(path, REFUSAL, message)
+    return Outcome(path, refusal=message)
+
+
+def _answer(path: Path, suffix: str, text: str) -> None:
+    # A team that puts a folder in the answer's place gets no answer, and does not stop the pass.
+    with suppress(IsADirectoryError):
+        write_text(path.with_name(path.name + suffix), text + "\n")
+        path.with_name(path.name + (REFUSAL if suffix == RECEIPT else RECEIPT)).unlink(missing_ok=True)
 
 
 def _files(folder: Path) -> list[Path]:

@@ -24,10 +24,14 @@ CREATE TABLE submissions (
 CREATE TABLE nominations (team TEXT, track TEXT, entry TEXT NOT NULL, PRIMARY KEY (team, track));
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE log (time TEXT NOT NULL, event TEXT NOT NULL);
-CREATE TABLE inbox (path TEXT PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT);
+CREATE TABLE inbox (path TEXT PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT, attempts INTEGER NOT NULL);
 CREATE TABLE checked (name TEXT PRIMARY KEY, signature TEXT NOT NULL);
 CREATE TABLE scores (key TEXT PRIMARY KEY, card TEXT NOT NULL, terms BLOB NOT NULL);
 """
+
+
+class LedgerFault(Refusal):
+    """The host's trouble, such as a full disk, and no fault of the entry at hand."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ class Ledger:
         try:
             return self._connection.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
-            raise Refusal(
+            raise LedgerFault(
                 f"{self._path} cannot be used: {error}. Free some disk space, "
                 "or restore it from a backup if it is damaged."
             ) from error

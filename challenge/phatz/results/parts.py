@@ -26,6 +26,10 @@ class Part:
 
 
 def find_parts(source: Any, label: str = "the result") -> list[Part]:
+    if isinstance(source, Part):
+        return [source]
+    if isinstance(source, list) and source:
+        return [part for item in source for part in find_parts(item, label)]
     if not is_path(source):
         return [Part(label, (source,))]
     groups = dict.fromkeys(_companions(path) for path in expand(source))

@@ -12,8 +12,9 @@ import numpy as np
 from phatz.arrays import Floats
 from phatz.errors import Refusal, listing
 from phatz.results.grids import GRID_NAMES, checked, find_grid, side_array
-from phatz.results.options import ReadOptions
+from phatz.results.options import STATISTICS, ReadOptions
 from phatz.tables.numbers import as_text, numbers
+from phatz.tables.redshifts import is_estimate
 from phatz.tables.table import Block, Column, Table
 
 MOST_COMPONENTS = 64
@@ -65,17 +66,22 @@ def find_pdfs(table: Table, options: ReadOptions) -> PdfColumns | None:
         return _qp(table, "mixmod", options)
     found = [named[name] for name in _VECTORS if name in named][:1]
     found = found or [column for name, column in named.items() if _LIKE_A_PDF.fullmatch(name)]
-    if (
-        not found
-        and len(vectors) == 1
-        and (options.grid is not None or table.find(*GRID_NAMES) or vectors[0].width > 40)
-    ):
+    if not found and len(vectors) == 1 and _expects_pdfs(table, options):
         found = vectors
     if len(found) > 1:
         raise Refusal(f"{table.source}: the PDFs may be any of {listing(c.name for c in found)}. Call one 'pdf'.")
     if found:
         return _gridded(table, found, find_grid(table, found[0], options))
     return _one_column_a_node(table, options)
+
+
+def _expects_pdfs(table: Table, options: ReadOptions) -> bool:
+    """Whether a lone vector column of any name is a PDF, and not a spectrum or a row of magnitudes."""
+    has_grid = options.grid is not None or table.find(*GRID_NAMES) or table.meta.keys() & {*GRID_NAMES, "delta_z"}
+    has_point = options.point not in (None, *STATISTICS) or any(
+        is_estimate(table, c) for c in table.columns if c.width == 1
+    )
+    return bool(has_grid) or not has_point
 
 
 def gaussians(point: Column, error: Column) -> PdfColumns:

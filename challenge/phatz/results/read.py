@@ -73,7 +73,7 @@ class Chunk:
 
 
 class Result:
-    """One code's output: a file, a folder or glob of files, a list of parts, or a table in memory."""
+    """One code's output: a file, a folder or glob of files, a list of those, or a table in memory."""
 
     def __init__(
         self,
@@ -85,8 +85,8 @@ class Result:
     ) -> None:
         """With `pdfs_only`, PDFs are required and the file's own point estimates are not looked for."""
         self._pdfs_only = pdfs_only
-        self.label = label or (str(source) if is_path(source) else "the result")
-        self.parts: list[Part] = source if isinstance(source, list) else find_parts(source, self.label)
+        self.label = label or _label(source)
+        self.parts = find_parts(source, self.label)
         self.options, self.limits = options or ReadOptions(), limits or Limits()
         self._first = self._interpret(self.parts[0])
         self.point = self._first.point_name
@@ -208,6 +208,11 @@ class Result:
                 "Give different codes as separate arguments."
             )
         return meaning
+
+
+def _label(source: Any) -> str:
+    first = source[0] if isinstance(source, list) and source else source
+    return str(first) if is_path(first) else "the result"
 
 
 def _apply(task: Callable[[Predictions, Any], Output], job: tuple[Chunk, Any]) -> tuple[Output, int, int, int]:

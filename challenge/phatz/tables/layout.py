@@ -109,7 +109,7 @@ def _delimiter(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
 
 def _is_wordy(fields: Sequence[str]) -> bool:
     """Whether these can be names. Names may be redshifts, if an id comes first."""
-    return not any(map(is_number, fields)) or (is_id_name(fields[0]) and not fields[0].isdecimal())
+    return not any(map(is_number, fields)) or (is_id_name(fields[0]) and not any(map(str.isdigit, fields[0])))
 
 
 def _names_in(comment: str, delimiter: str) -> list[str]:

@@ -15,13 +15,11 @@ from phatz.tables.table import Block, Column, Limits, Table
 
 
 def open_parquet(path: Path, source: str, limits: Limits) -> Table:
-    with reading(source, "Parquet"), pq.ParquetFile(path) as file:
+    with reading(source, "Parquet"), pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
         rows = file.metadata.num_rows
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+        # Not the columns' own metadata: pyarrow aborts the process if that is damaged.
         limits.check_size(source, sum(group.total_byte_size for group in groups))
-        for group in groups:
-            most = max(group.column(index).num_values for index in range(group.num_columns))
-            limits.check_width(source, most // max(group.num_rows, 1))
         columns = [
             Column(
                 field.name.strip(),
@@ -71,7 +69,7 @@ def _is_list(kind: pa.DataType) -> bool:
 def _width(file: pq.ParquetFile, field: pa.Field) -> int:
     if not _is_list(field.type):
         return 1
-    for batch in file.iter_batches(256, columns=[field.name]):
+    for batch in file.iter_batches(16, columns=[field.name]):
         if longest := batch.column(0).value_lengths().fill_null(0).to_numpy().max():
             return int(longest)
     return 1

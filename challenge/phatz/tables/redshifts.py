@@ -32,12 +32,7 @@ def find_estimate(table: Table, required: bool) -> Column | None:
     if not main and not required:
         main = [column for column in scalars if _spelling(column) in ("zphot", "photoz", "photo_z")]
     elif not main:
-        main = [
-            column
-            for column in scalars
-            if (_ESTIMATE.fullmatch(name := _spelling(column)) or _is_plain(table, column))
-            and not (_TRUE.fullmatch(name) or _NOT_AN_ESTIMATE.fullmatch(name))
-        ]
+        main = [column for column in scalars if is_estimate(table, column)]
     if len(main) > 1:
         raise Refusal(f"{table.source}: the estimate may be any of {_names(main)}. Choose one with --point.")
     if required and not main:
@@ -46,6 +41,12 @@ def find_estimate(table: Table, required: bool) -> Column | None:
             "Call the estimate z_phot, or name it with --point."
         )
     return main[0] if main else None
+
+
+def is_estimate(table: Table, column: Column) -> bool:
+    name = _spelling(column)
+    likely = name in _MAIN or _ESTIMATE.fullmatch(name) or _is_plain(table, column)
+    return bool(likely and not (_TRUE.fullmatch(name) or _NOT_AN_ESTIMATE.fullmatch(name)))
 
 
 def find_truth(table: Table, name: str | None) -> Column:

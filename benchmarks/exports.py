@@ -33,11 +33,16 @@ def qp_agreement(peers: Path, folder: Path) -> str:
     path = phatz.run("knn", challenge, folder / "ensemble.hdf5")
     ours = next(Result(path).chunks()).load()
     z = pd.read_parquet(challenge / "private" / "truth.parquet").set_index("id").redshift[ours.ids].to_numpy()
+    # qp's CDF is straight between the nodes, where that of a linear density is curved, so half are put on nodes.
+    z = np.r_[z[:150].round(2), z[150:]]
     np.save(folder / "z.npy", z)
     theirs = process([peers, Path(__file__).with_name("peer_jobs.py"), "qp_read", path, folder / "z.npy"]).answer()
     assert theirs["ids"] == ours.ids.tolist()
     pit, median = np.abs(theirs["pit"] - ours.pdfs.pit(z)), np.abs(theirs["median"] - ours.pdfs.median())
-    return f"qp reads our HDF5. Its PIT is within {pit.max():.1g} of ours, and its median within {median.max():.1g}."
+    return (
+        f"qp reads our HDF5. Its PIT is within {pit[:150].max():.1g} of ours at the nodes and {pit.max():.1g} between "
+        f"them, and its median within {median.max():.1g}."
+    )
 
 
 def main() -> None:

@@ -171,7 +171,10 @@ def _chosen(
         if not table.find(name):
             raise Refusal(f"{table.source} has no band {name!r}. Its bands are: {listing(found, 30) or 'none'}.")
     pair = named_pair(table, name, value, error)
-    return pair.band, [pair]
+    # The magnitudes beside a flux can give its unit.
+    beside = next((pairs for pairs in found.values() if pair.value in (other.value for other in pairs)), [])
+    magnitudes = [replace(other, band=pair.band) for other in beside if (pair.kind, other.kind) == ("flux", "mag")]
+    return pair.band, [pair, *magnitudes]
 
 
 def _real(values: Floats) -> Floats:

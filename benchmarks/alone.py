@@ -56,7 +56,8 @@ def formats(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
         points.to_csv(folder / "points.csv", index=False)
         points.to_csv(folder / "points.txt.gz", sep=" ", index=False)
         for suffix, form in (("ecsv", "ascii.ecsv"), ("vot", "votable"), ("fits", "fits")):
-            Table.from_pandas(points).write(folder / f"points.{suffix}", format=form, overwrite=True)
+            options = {"tabledata_format": "binary2"} if form == "votable" else {}
+            Table.from_pandas(points).write(folder / f"points.{suffix}", format=form, overwrite=True, **options)
         for path in sorted(
             path for kind in ("pdfs", "mixtures", "samples", "points") for path in folder.glob(f"{kind}.*")
         ):

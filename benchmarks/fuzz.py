@@ -7,7 +7,6 @@ damaged, when it must score or be refused. Cases that fail are kept in a folder.
 import argparse
 import faulthandler
 import gzip
-import io
 import shutil
 import tempfile
 import time
@@ -67,8 +66,10 @@ def as_binary(rng: Generator, folder: Path, ids: np.ndarray, z: np.ndarray, pdf:
         write_result(path := folder / f"made.{form}", [ResultRows(ids, {"z_phot": z}, pdf, GRID)])
         return path.read_bytes()
     table = Table({"id": ids, "z_phot": z} | ({} if pdf is None else {"pdf": pdf, "zgrid": np.tile(GRID, (len(z), 1))}))
-    table.write(buffer := io.BytesIO() if form == "votable" else io.StringIO(), format=form)
-    return buffer.getvalue() if form == "votable" else buffer.getvalue().encode()
+    # astropy's writer of TABLEDATA can overrun its buffer.
+    options = {"tabledata_format": "binary2"} if form == "votable" else {}
+    table.write(path := folder / "made", format=form, overwrite=True, **options)
+    return path.read_bytes()
 
 
 def damaged(rng: Generator, content: bytes) -> bytes:

@@ -57,6 +57,8 @@ def _scatter_outliers(ax: "Axes", data: Comparison) -> None:
         ax.update_datalim(np.nan_to_num(path or [place(entry)]))
     ax.autoscale_view()
     ax.set(xlabel="phat1.scatter", ylabel="phat1.outliers (%)")
+    top = max(ax.get_ylim()[1], 0.1)
+    ax.set_ylim(max(ax.get_ylim()[0], -0.03 * top), top)
     ax.locator_params(axis="x", nbins=5)
     ax.legend()
 

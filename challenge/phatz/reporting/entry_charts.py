@@ -51,6 +51,8 @@ def _residual(ax: "Axes", card: Scorecard) -> None:
 
 def plot_bins(ax: "Axes", bins: list[dict[str, Any]], metric: str, label: str, index: int) -> None:
     """A line through the bins, broken where one is withheld, with 95% intervals."""
+    from matplotlib.collections import LineCollection
+
     rows: list[tuple[float, ...]] = []
     for before, item in zip([None, *bins], bins, strict=False):
         score = item["scores"][metric]
@@ -59,7 +61,10 @@ def plot_bins(ax: "Axes", bins: list[dict[str, Any]], metric: str, label: str, i
     x, value, low, high = np.array(rows).reshape(-1, 4).T
     # Each series' bars stand a little to one side, so that they do not hide each other.
     x = x + 0.04 * (index - 2) * (bins[0]["high"] - bins[0]["low"] if bins else 0)
-    ax.vlines(x, low, high, color=series(index)["color"], alpha=0.5, lw=0.7)
+    # The values set the axis, or one thin bin's interval would flatten them all.
+    bars = [[(at, bottom), (at, top)] for at, bottom, top in zip(x, low, high, strict=True)]
+    ax.add_collection(LineCollection(bars, colors=series(index)["color"], alpha=0.5, lw=0.7), autolim=False)
+    ax.set_ymargin(0.2)
     ax.locator_params(axis="x", nbins=7)
     ax.plot(x, value, label=label, ms=2.5, **series(index))
 

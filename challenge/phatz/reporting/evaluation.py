@@ -1,6 +1,8 @@
 """The report of `phatz score`."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from phatz.hosting.standings import Entry, boards, standings
@@ -16,7 +18,9 @@ from phatz.scoring.scorecard import Scorecard
 def write_evaluation(
     folder: Path, cards: Sequence[Scorecard], truth: Truth, where: str | None, magnitude: str | None
 ) -> None:
-    entries = [Entry(number, card) for number, card in enumerate(cards, 1)]
+    # The folders that all the files are in say nothing on a page.
+    shared = os.path.commonprefix([card.name for card in cards]).rfind("/") + 1  # noqa: RUF071
+    entries = [Entry(n, replace(card, name=card.name[shared:] or card.name)) for n, card in enumerate(cards, 1)]
     found = list(boards(entries, "main", ["all"], "hsc.loss", lambda _: truth.weight, Disclosure()))
     records = standings(found, "")
     downloads = {

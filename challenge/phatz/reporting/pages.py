@@ -64,6 +64,7 @@ class Publication:
             "families": _families,
             "cell": _cell,
             "interval": _interval,
+            "margin": _margin,
             "METRICS": METRICS,
             "version": __version__,
         }
@@ -128,6 +129,13 @@ def _interval(metric: Metric, score: Score) -> str:
     return f"chance: up to {metric.show(score.chance)}" if np.isfinite(score.chance) else ""
 
 
+def _margin(metric: Metric, score: Score) -> str:
+    """The interval in few characters, as the larger of its two sides."""
+    if np.isfinite(score.high - score.low):
+        return f"± {metric.show_roughly(max(score.high - score.value, score.value - score.low)).lstrip('+')}"
+    return f"chance {metric.show_roughly(score.chance)}" if np.isfinite(score.chance) else ""
+
+
 def _cell(metric: Metric, score: Score) -> dict[str, Any]:
     known, limits = np.isfinite(score.value), metric.requirement
     met = bool(known and limits and limits[0] < score.value + 1e-12 and score.value <= limits[1])
@@ -140,7 +148,7 @@ def _verdict(board: Board) -> dict[str, Any] | None:
     if not ranked or not ranking.ranks[0]:
         return None
     tied = [entry for entry, verdict in zip(ranked[1:], ranking.verdicts[1:, 0], strict=True) if not verdict]
-    lead = (ranking.gaps[1, 0], ranking.margins[1, 0]) if len(ranked) > 1 else None
+    lead = (round(ranking.gaps[1, 0], 7), ranking.margins[1, 0]) if len(ranked) > 1 else None
     return {"leader": ranked[0], "second": ranked[1] if lead else None, "lead": lead, "tied": tied}
 
 

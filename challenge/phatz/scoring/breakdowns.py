@@ -16,6 +16,8 @@ BINNED = ("hsc.bias", "hsc.sigma_conv", "hsc.outliers_conv", "hsc.sigma", "hsc.o
 MAGNITUDE_BIN, REDSHIFT_BIN = 0.25, 0.1
 FEWEST_IN_A_BIN = 10
 CELLS = 80
+#: Parts of the range of p, each of which is shown only if it holds enough objects.
+STRIPS = 10
 ESTIMATORS = ("mean", "mode", "median", "best")
 #: The halves of the sample whose N(z) is shown.
 BRIGHT, FAINT = "bright", "faint"
@@ -47,8 +49,8 @@ def breakdowns(evaluation: Evaluation, magnitude: Floats | None, disclosure: Dis
             "confidence": _cut(sample, -sample.pdf["conf_best"], per_bin),
         }
         found["pit"] = _histogram(sample.pdf["pit"], sample.weight, np.linspace(0, 1, 21), disclosure)
-        log_crps = np.log10(sample.pdf["crps"].clip(1.01e-3, 9.9))
-        found["log_crps"] = _histogram(log_crps, sample.weight, np.linspace(-3, 1, 33), disclosure)
+        log_crps = np.log10(sample.pdf["crps"].clip(1.01e-4, 9.9))
+        found["log_crps"] = _histogram(log_crps, sample.weight, np.linspace(-4, 1, 41), disclosure)
         found["nz"] = {
             name: _nz(evaluation, name, disclosure)
             for name in (ALL, BRIGHT, FAINT)
@@ -81,8 +83,8 @@ def _densities(sample: Sample, z_edges: Floats, disclosure: Disclosure) -> dict[
     edges = np.linspace(z_edges[0], z_edges[-1], cells + 1)
     spread = sample.errors.distances(0).quantiles([0.9])[0]
     reach = next((size for size in (0.02, 0.05, 0.1, 0.2, 0.5) if size > 2.5 * spread), 0.5)
-    # An entrant chooses p, and could give one object a row of its own to read off its true redshift.
-    row = np.searchsorted(edges, p.clip(edges[0] + 1e-9, edges[-1]))
+    # An entrant chooses p, and could give one object a strip of its own to read off its true redshift.
+    row = (np.searchsorted(edges, p.clip(edges[0] + 1e-9, edges[-1])) - 1) * STRIPS // cells
     shown = np.bincount(row)[row] >= disclosure.fewest
 
     def counts(y: Floats, y_edges: Floats) -> list[list[int]]:

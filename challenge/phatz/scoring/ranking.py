@@ -37,7 +37,7 @@ def rank(cards: Sequence[Scorecard], metric: str, subsample: str, weight: Floats
     """`weight` is zero outside the subsample. Objects with a NaN term in any entry are left out of all comparisons."""
     scores = [card.scores[subsample][metric] for card in cards]
     values = np.array([score.value for score in scores])
-    ranks = np.where(np.isnan(values), 0, 1 + (values[:, None] > values + 1e-12).sum(axis=1))
+    ranks = np.where(np.isnan(values), 0, 1 + (values[:, None] > values + 1e-9).sum(axis=1))
     for card in cards:
         weight = np.where(np.isnan(card.terms[metric]), 0, weight)
     blank = np.full((len(cards), len(cards)), np.nan)

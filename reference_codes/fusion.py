@@ -13,7 +13,7 @@ from phatz.arrays import Floats
 from phatz.chunks import map_chunks
 from phatz.estimation import Estimates, Photometry, Training
 from phatz.estimation.calibration import calibrate
-from phatz.estimation.densities import coarsening, in_parallel
+from phatz.estimation.densities import in_parallel
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.mixture_networks import Inputs, network_pdf, train_network
 from phatz.estimation.models import Models, models, sequence, with_dust
@@ -33,26 +33,21 @@ FEW, HELD = 30_000, 8000
 @dataclass(frozen=True)
 class Templates:
     single: Models
-    #: From the finer grid that exact templates deserve; otherwise None.
-    coarsen: Floats | None
     combined: Models | None
 
     @classmethod
     def fit(cls, data: Training) -> "Templates":
         if data.exact_templates:
-            fine = models(data, grid=np.linspace(data.grid[0], data.grid[-1], 3 * len(data.grid) - 2))
-            return cls(learned_prior(fine, data, np.arange(len(fine.seds))), coarsening(fine.grid, data.grid), None)
+            return cls(learned_prior(models(data), data, np.arange(len(data.templates))), None)
         single = models(data, with_dust(sequence(data.templates, between=1), [0.2]))
         single = calibrate(single, data, rest_frame=True, each_template=True, template_errors=True).with_error(0.02)
         basis = models(data, [*stellar_populations(), *sequence(data.templates)[::2], *data.quasars])
         basis = calibrate(basis, data, rest_frame=True, template_errors=True, combine=True).with_error(0.02)
-        return cls(learned_prior(single, data, spectral_classes(single)), None, learned_prior(basis, data))
+        return cls(learned_prior(single, data, spectral_classes(single)), learned_prior(basis, data))
 
     def pdfs(self, photometry: Photometry) -> list[Floats]:
         single = fit_templates(self.single, photometry).pdf
-        return (
-            [single @ self.coarsen] if self.combined is None else [single, fit_combinations(self.combined, photometry)]
-        )
+        return [single] if self.combined is None else [single, fit_combinations(self.combined, photometry)]
 
 
 @dataclass(frozen=True)
@@ -70,6 +65,9 @@ class Members:
 
 
 def train(data: Training) -> tuple[Members, Pool, Recalibration]:
+    if data.exact_templates:
+        # Their PDFs can be narrower than the challenge's grid.
+        data = replace(data, grid=np.linspace(data.grid[0], data.grid[-1], 4 * len(data.grid) - 3))
     inputs, index = Inputs.fit(data), np.arange(len(data))
     folds = [index % 5 == fold for fold in range(5)] if len(data) <= FEW else [index < HELD]
     copies = 2 if len(data) <= FEW else 4
@@ -96,4 +94,4 @@ def train(data: Training) -> tuple[Members, Pool, Recalibration]:
 
 def estimate(state: tuple[Members, Pool, Recalibration], photometry: Photometry) -> Estimates:
     members, pool, recalibration = state
-    return Estimates(pdf=recalibration(pool(list(members.pdfs(photometry).transpose(1, 0, 2)))))
+    return Estimates(pdf=recalibration(pool(list(members.pdfs(photometry).transpose(1, 0, 2)))), grid=members.grid)

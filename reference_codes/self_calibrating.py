@@ -9,10 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from phatz.arrays import Floats
 from phatz.estimation import Estimates, Photometry, Training
 from phatz.estimation.calibration import calibrate
-from phatz.estimation.densities import coarsening, smoothing
+from phatz.estimation.densities import smoothing
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, models, sequence
 from phatz.estimation.priors import from_density, spectral_classes
@@ -22,10 +21,10 @@ NEEDS = {"filters"}
 ITERATIONS = 8
 
 
-def train(data: Training) -> tuple[Models, Floats | None]:
+def train(data: Training) -> tuple[Models, bool]:
     if data.exact_templates:
         fine = np.linspace(data.grid[0], data.grid[-1], 5 * len(data.grid) - 4)
-        return models(data, grid=fine), coarsening(fine, data.grid)
+        return models(data, grid=fine), False
     grid = calibrate(models(data, sequence(data.templates, between=2)), data, each_template=True).with_error(0.05)
     classes = np.unique(spectral_classes(grid), return_inverse=True)[1]
     objects = data.unlabelled()[:4000]
@@ -39,10 +38,10 @@ def train(data: Training) -> tuple[Models, Floats | None]:
     for _ in range(ITERATIONS):
         evidence = np.einsum("cnz,cz->n", likelihood, prior)
         prior = (prior * np.einsum("cnz,n->cz", likelihood, 1 / evidence)) @ kernel + 1e-4
-    return replace(grid, prior=from_density(prior[None], classes)), None
+    return replace(grid, prior=from_density(prior[None], classes)), True
 
 
-def estimate(state: tuple[Models, Floats | None], photometry: Photometry) -> Estimates:
-    grid, coarsen = state
-    fit = fit_templates(grid, photometry, marginalise=coarsen is None)
-    return Estimates(pdf=fit.pdf) if coarsen is None else Estimates(fit.z, fit.pdf @ coarsen)
+def estimate(state: tuple[Models, bool], photometry: Photometry) -> Estimates:
+    grid, bayesian = state
+    fit = fit_templates(grid, photometry, marginalise=bayesian)
+    return Estimates(None if bayesian else fit.z, fit.pdf, grid=grid.grid)

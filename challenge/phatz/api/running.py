@@ -87,7 +87,7 @@ def run(
         return out
     settings = [__version__, found.digest, seed, chosen.name, (folder.folder / MANIFEST).read_text("utf-8")]
     labelled = replace(data.photometry, columns={**data.photometry.columns, "z": data.redshift, "w": data.weight})
-    with checkpoint(out, digest(repr(settings), labelled), data.grid) as kept:
+    with checkpoint(out, digest(repr(settings), labelled)) as kept:
         with progress(f"Training {found.name}", None):
             trained = runner.train(found, data)
         rows = kept.run(lambda chunks: runner.apply(trained, data.grid, chunks, scheduler), targets(runner.CHUNK))

@@ -62,3 +62,5 @@ class Estimates:
     #: (objects, nodes) densities on `Training.grid`, in any normalisation.
     pdf: Floats | None = None
     columns: Mapping[str, Array] = field(default_factory=dict)
+    #: The nodes of `pdf`, if the code has a grid of its own. It must be the same for every chunk.
+    grid: Floats | None = None

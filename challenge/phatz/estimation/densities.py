@@ -39,11 +39,6 @@ def histograms(z: Floats, weight: Floats, grid: Floats) -> Floats:
     return sparse_histograms(z, weight, grid, np.arange(len(z))[:, None], len(z)).toarray()
 
 
-def coarsening(fine: Floats, grid: Floats) -> Floats:
-    """The matrix from densities on a fine grid to the challenge's, which keeps their means."""
-    return histograms(fine[:, None], np.ones((len(fine), 1)), grid)
-
-
 def gaussians(z: Floats, sigma: Floats, grid: Floats) -> Floats:
     """(objects, nodes): the probability around each node, which holds for a Gaussian narrower than the grid too."""
     step = grid[1] - grid[0]

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from phatz.arrays import Floats
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
 from phatz.files import whole
@@ -25,8 +24,8 @@ log = logging.getLogger("phatz")
 class Checkpoint:
     """A chunk is filed under a hash of its photometry and of all that went into training, so nothing stale is used."""
 
-    def __init__(self, folder: Path, fingerprint: str, grid: Floats) -> None:
-        self._folder, self._fingerprint, self._grid = folder, fingerprint, grid
+    def __init__(self, folder: Path, fingerprint: str) -> None:
+        self._folder, self._fingerprint = folder, fingerprint
 
     def run(
         self, compute: Callable[[Iterator[Photometry]], Iterator[ResultRows]], chunks: Iterable[Photometry]
@@ -57,6 +56,7 @@ class Checkpoint:
 
     def _save(self, path: Path, rows: ResultRows) -> None:
         table = to_arrow({**rows.columns, **({} if rows.pdf is None else {"pdf": rows.pdf})})
+        table = table.replace_schema_metadata({"grid": b"" if rows.grid is None else rows.grid.tobytes()})
         with whole(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
             writer.write_table(table)
 
@@ -66,9 +66,10 @@ class Checkpoint:
         except pa.ArrowInvalid as error:
             path.unlink()
             raise Refusal(f"The saved chunk {path} was damaged, and is now removed. Run the command again.") from error
-        columns = {name: from_arrow(table[name], len(self._grid)) for name in table.column_names}
+        grid = np.frombuffer(table.schema.metadata[b"grid"])
+        columns = {name: from_arrow(table[name], len(grid)) for name in table.column_names}
         pdf = columns.pop("pdf", None)
-        return ResultRows(chunk.ids, columns, pdf, None if pdf is None else self._grid)
+        return ResultRows(chunk.ids, columns, pdf, None if pdf is None else grid)
 
 
 def digest(text: str, photometry: Photometry) -> str:
@@ -81,7 +82,7 @@ def digest(text: str, photometry: Photometry) -> str:
 
 
 @contextmanager
-def checkpoint(out: Path, fingerprint: str, grid: Floats) -> Iterator[Checkpoint]:
+def checkpoint(out: Path, fingerprint: str) -> Iterator[Checkpoint]:
     """Removed when the block succeeds, or if it holds nothing."""
     folder = out.with_name(f".{out.name}.chunks")
     folder.mkdir(parents=True, exist_ok=True)
@@ -96,7 +97,7 @@ def checkpoint(out: Path, fingerprint: str, grid: Floats) -> Iterator[Checkpoint
         if finished := len(list(folder.glob("*.arrow"))):
             log.info(f"Resuming: {finished:,} chunks of an interrupted run are reused where nothing has changed.")
         try:
-            yield Checkpoint(folder, fingerprint, grid)
+            yield Checkpoint(folder, fingerprint)
         except BaseException:
             if not any(folder.glob("*.arrow")):
                 shutil.rmtree(folder)

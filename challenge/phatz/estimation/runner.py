@@ -19,6 +19,7 @@ from phatz.pdfs.forms import gridded
 from phatz.pdfs.summaries import point_estimate
 from phatz.public import Public, Track
 from phatz.randomness import hash_ids, uniform_by_id
+from phatz.results.grids import checked as checked_grid
 from phatz.results.write import ResultRows
 
 CHUNK = 2000
@@ -142,6 +143,9 @@ def estimate_chunk(trained: Trained, grid: Floats, photometry: Photometry) -> Re
         full[seen] = values[: seen.sum()]
         return full
 
+    if estimates.grid is not None:
+        with code.blamed():
+            grid = checked_grid(np.asarray(estimates.grid, float), len(estimates.grid), "Estimates.grid")
     pdfs = None if estimates.pdf is None else gridded(grid, checked("pdf", estimates.pdf, len(grid)))
     z = point_estimate(pdfs, "best") if estimates.z is None and pdfs else checked("z", estimates.z)
     columns = {"z_phot": spread(z)}

@@ -79,7 +79,7 @@ class Arena:
         table = {"id": test.ids, "z_phot": np.concatenate([chunk.columns["z_phot"] for chunk in chunks])}
         if chunks[0].pdf is not None:
             table["pdf"] = np.concatenate([np.asarray(chunk.pdf) for chunk in chunks])
-        result = Result(table, ReadOptions(grid=data.grid), label=f"The output of {code.name}")
+        result = Result(table, ReadOptions(grid=chunks[0].grid), label=f"The output of {code.name}")
         sample = evaluate(result, self.truth, flat=(data.grid[0], data.grid[-1])).objects
         gated = [METRICS[name] for name in ("hsc.loss", "hsc.outliers_conv", "pdf.crps")]
         terms = {metric.name: metric.terms(sample) for metric in gated if metric.terms and metric.applies(sample)}

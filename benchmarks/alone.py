@@ -111,6 +111,19 @@ def scaling(folder: Path, rng: np.random.Generator, sizes: tuple[int, int]) -> I
     yield "Bytes an object, in Parquet", "", ", ".join(f"{name} {size:.0f}" for name, size in stored.items()), "", ""
 
 
+def memory(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
+    """Peak memory for ten million objects of `phat0`, with PDFs of 401 nodes."""
+    work, out = folder / "large", folder / "chi2.parquet"
+    for words in (
+        ("build", "phat0", work, "--test", 10_000_000, "--train", 5000),
+        ("run", "chi2", work, "--out", out),
+        ("summarize", out, "--out", folder / "summaries.parquet", "--nz", folder / "nz.csv"),
+        ("score", out, "--truth", work / "private" / "truth.parquet", "--json"),
+    ):
+        run = command(*words)
+        yield f"`{words[0]}`", f"{run.seconds:.0f} s", f"{run.megabytes:,.0f} MB"
+
+
 def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Row]:
     """The maintainer's commands, on a `phat0` that already has many entries with PDFs."""
     work, file = phatz.build("phat0", folder / "live", train=5000), folder / "entry.parquet"

@@ -10,7 +10,7 @@ import alone
 from measuring import table
 from versus import COMPARISONS, HEADINGS, Bench
 
-PARTS = (*COMPARISONS, "start-up", "formats", "hosting", "scaling")
+PARTS = (*COMPARISONS, "start-up", "formats", "hosting", "scaling", "memory")
 
 
 def main() -> None:
@@ -32,6 +32,7 @@ def main() -> None:
         for name, headings, rows in (
             ("start-up", ("Command", "Time", "Target"), alone.start_up),
             ("formats", ("File", "1,000: API", "process", "100,000: API", "process"), alone.formats),
+            ("memory", ("10,000,000 objects", "Time", "Peak memory"), alone.memory),
             ("hosting", ("Command", "Time", "Peak memory"), lambda *common: alone.hosting(*common, options.entries)),
             (
                 "scaling",

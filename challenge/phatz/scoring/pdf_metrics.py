@@ -1,11 +1,13 @@
 """Metrics of PDFs. PIT is an object's CDF at its true redshift, and F the empirical CDF of the PIT values."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from phatz.arrays import Floats
+from phatz.chunks import spans
 from phatz.scoring.declaration import metric
 from phatz.scoring.sample import ERROR_EDGES, Sample
 from phatz.scoring.statistics import Distribution, Score, effective_size, from_blocks, mean, rate
@@ -33,36 +35,37 @@ def cde_loss(sample: Sample) -> Score:
     return mean(sample.pdf["cde_loss"], sample.weight)
 
 
-def _steps(sample: Sample) -> tuple[Floats, Floats, Floats]:
-    """Each flat piece of F: where it starts, where it ends, and its height."""
-    pits = sample.pits
-    return np.r_[0, pits.values], np.r_[pits.values, 1], np.r_[0, pits.cumulative]
+def _steps(sample: Sample) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Each flat piece of F: where it starts, where it ends, and its height. In batches, to save memory."""
+    ends, heights = np.r_[0, sample.pits.values, 1], np.r_[0, sample.pits.cumulative]
+    return ((ends[:-1][rows], ends[1:][rows], heights[rows]) for rows in spans(len(heights), 50_000))
 
 
 @metric("pdf.pit_ks", needs="pdfs")
 def pit_ks(sample: Sample) -> Score:
     """The largest |F(u) − u|."""
-    start, end, height = _steps(sample)
-    distance = max((height - start).max(), (end - height).max())
+    distance = max(max((height - start).max(), (end - height).max()) for start, end, height in _steps(sample))
     return Score(float(distance), count=len(sample), chance=KS_95 / effective_size(sample.weight) ** 0.5)
 
 
 @metric("pdf.pit_cvm", needs="pdfs")
 def pit_cvm(sample: Sample) -> Score:
     """∫ (F − u)² du from 0 to 1."""
-    start, end, height = _steps(sample)
-    a, b = start - height, end - height
-    distance = (end - start) @ (a * a + a * b + b * b) / 3
+    distance = 0.0
+    for start, end, height in _steps(sample):
+        a, b = start - height, end - height
+        distance += (end - start) @ (a * a + a * b + b * b) / 3
     return Score(float(distance), count=len(sample), chance=CVM_95 / effective_size(sample.weight))
 
 
 @metric("pdf.pit_ad", needs="pdfs")
 def pit_ad(sample: Sample) -> Score:
     """∫ (F − u)²/(u (1 − u)) du from 0.01 to 0.99."""
-    start, end, height = _steps(sample)
-    start, end = start.clip(0.01, 0.99), end.clip(0.01, 0.99)
-    pieces = height**2 * np.log(end / start) - (1 - height) ** 2 * np.log((1 - end) / (1 - start)) - (end - start)
-    return Score(float(pieces.sum()), count=len(sample), chance=AD_95 / effective_size(sample.weight))
+    distance = 0.0
+    for start, end, height in _steps(sample):
+        a, b = start.clip(0.01, 0.99), end.clip(0.01, 0.99)
+        distance += np.sum(height**2 * np.log(b / a) - (1 - height) ** 2 * np.log((1 - b) / (1 - a)) - (b - a))
+    return Score(float(distance), count=len(sample), chance=AD_95 / effective_size(sample.weight))
 
 
 @metric("pdf.pit_outliers", needs="pdfs", style="percent")

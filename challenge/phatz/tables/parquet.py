@@ -1,7 +1,7 @@
 """Parquet files, and Arrow's arrays as NumPy's."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from phatz.arrays import Array
 from phatz.errors import reading
+from phatz.files import signature
 from phatz.tables.memory import plain
 from phatz.tables.table import Block, Column, Limits, Table
 
@@ -86,7 +87,13 @@ def _scan(path: Path, source: str, columns: Sequence[Column], size: int) -> Iter
             yield Block.holding(columns, [from_arrow(batch[column.key], column.width) for column in columns])
 
 
+@lru_cache(maxsize=8)
+def _footer(path: Path, _signature: str) -> pq.FileMetaData:
+    """It grows with the file, so parsing it for every block would take quadratic time."""
+    return pq.read_metadata(path)
+
+
 def _fetch(path: Path, source: str, group: int, columns: Sequence[Column]) -> list[Array]:
-    with reading(source, "Parquet"), pq.ParquetFile(path) as file:
+    with reading(source, "Parquet"), pq.ParquetFile(path, metadata=_footer(path, signature(path))) as file:
         rows = file.read_row_group(group, list(dict.fromkeys(column.key for column in columns)), use_threads=False)
         return [from_arrow(rows[column.key], column.width) for column in columns]

@@ -199,3 +199,17 @@ def test_text_that_looks_like_a_formula_is_written_inert_and_read_back(tmp_path)
     write_table(tmp_path / "a.csv", [{"id": np.array(["=1+1", "李"], object), "z_phot": np.array([0.5, 1.0])}])
     assert '"\'=1+1"' in (tmp_path / "a.csv").read_text("utf-8")
     assert points(tmp_path / "a.csv") == {"=1+1": 0.5, "李": 1.0}
+
+
+@pytest.mark.parametrize("kind", ["binary", "ascii", "heap"])
+def test_each_kind_of_fits_table_reads_the_same_in_blocks(tmp_path, kind):
+    ids = np.arange(10, dtype="u8") + (7 if kind == "ascii" else 2**63)
+    columns = [
+        fits.Column("id", "I9", array=ids) if kind == "ascii" else fits.Column("id", "K", bzero=2**63, array=ids)
+    ]
+    columns += [fits.Column("v", "PD()", array=[np.ones(3) * n for n in range(10)])] * (kind == "heap")
+    (fits.TableHDU if kind == "ascii" else fits.BinTableHDU).from_columns(columns).writeto(tmp_path / "a.fits")
+    table = open_table(tmp_path / "a.fits")
+    blocks = [block.read(table.columns) for block in table.blocks(table.columns, 3)]
+    assert np.concatenate([block[0] for block in blocks]).tolist() == ids.tolist()
+    assert kind != "heap" or blocks[-1][1].tolist() == [[9, 9, 9]]

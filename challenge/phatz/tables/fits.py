@@ -37,10 +37,24 @@ def _describe(hdu: Any, index: int, column: Any) -> Column:
     return Column.shaped(column.name, (index, column.name), (rows, *cell), column.unit or "")
 
 
+def _rows(path: Path, hdu: Any, rows: slice) -> Any:
+    """As a small table of their own: on closing a file, astropy copies every row of a table that it has mapped."""
+    if hdu.header["PCOUNT"]:
+        # Vectors of variable length lie in a heap after the rows.
+        return hdu.data[rows]
+    header, width = hdu.header.copy(), hdu.header["NAXIS1"]
+    header["NAXIS2"] = rows.stop - rows.start
+    with path.open("rb") as file:
+        file.seek(hdu.fileinfo()["datLoc"] + rows.start * width)
+        data = file.read(header["NAXIS2"] * width)
+    return type(hdu).fromstring(b"".join([header.tostring().encode(), data, bytes(-len(data) % 2880)]), uint=True).data
+
+
 def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> list[Array]:
-    # Mapped afresh for each block, so that pages already read stop counting as this process's memory.
     with reading(source, "FITS"), fits.open(path) as hdus:
-        tables = {index: hdus[index].data[rows] for index, name in {column.key for column in columns} if name}
+        tables = {
+            index: _rows(path, hdus[index], rows) for index in {column.key[0] for column in columns if column.key[1]}
+        }
         arrays = []
         for index, name in (column.key for column in columns):
             if name is None:

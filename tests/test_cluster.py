@@ -84,3 +84,8 @@ def estimate(state, photometry):
 def test_an_address_that_does_not_answer_is_refused(phat0, tmp_path):
     with pytest.raises(Refusal, match="No Dask scheduler answers"):
         phatz.run("fusion", phat0, tmp_path / "a.csv", scheduler="tcp://{}:{}".format(*free_address()))
+
+
+def test_a_port_that_accepts_and_says_nothing_is_refused(phat0, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Refusal, match="No Dask scheduler answers"):
+        phatz.run("knn", phat0, tmp_path / "a.csv", scheduler="tcp://{}:{}".format(*silent.getsockname()))

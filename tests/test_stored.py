@@ -14,7 +14,8 @@ EXPECTED = json.loads((STORED / "expected.json").read_text("utf-8"))
 
 
 def assert_scores(found, expected):
-    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-4, abs=1e-6)
+    for name, value in expected.items():
+        assert found[name] is None if value is None else found[name] == pytest.approx(value, rel=1e-4, abs=1e-6), name
 
 
 def test_the_challenge_opens_with_its_rules_entries_and_nomination(tmp_path):

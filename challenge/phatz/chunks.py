@@ -75,11 +75,21 @@ def check_scheduler(address: str) -> None:
 
 
 def _connect(address: str) -> Any:
+    import asyncio
+
     try:
-        from distributed import Client
+        from distributed import Client, Security, comm
     except ImportError as error:
         raise Refusal("--scheduler needs Dask. Install phatz with its extra: pip install '.[dask]'.") from error
+
+    async def greet() -> None:
+        connecting = comm.connect(address, CONNECT_SECONDS, **Security().get_connection_args("client"))
+        (await asyncio.wait_for(connecting, CONNECT_SECONDS)).abort()
+
     try:
+        # Dask's own timeout does not cover a port that accepts and then says nothing. A notebook's thread has a loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, greet()).result()
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise Refusal(

@@ -151,3 +151,9 @@ def test_weighting_to_a_catalogue_gives_that_catalogues_score():
         )
     )
     assert abs(weighted - wanted) < 0.01 < abs(plain - wanted)
+
+
+def test_asking_for_figures_changes_no_score():
+    result, truth = gaussian_pdfs(5000)
+    truth["mag"] = np.linspace(20, 24, 5000)
+    assert_same(scores(result, truth, magnitude="mag", figures=True), scores(result, truth))

@@ -58,15 +58,20 @@ def evaluate(
     flat: tuple[float, float] | None = None,
     details: bool = False,
     scheduler: str | None = None,
+    plotted: Mapping[str, Bools] | None = None,
 ) -> Evaluation:
-    """A missing PDF counts as flat over `flat`: by default, from 0 to the largest true redshift."""
-    masks = {ALL: np.ones(len(truth), bool), **(subsamples or {})}
+    """A missing PDF counts as flat over `flat`: by default, from 0 to the largest true redshift.
+
+    `plotted` are further subsamples, for figures only: they change no score.
+    """
+    scored = {ALL: np.ones(len(truth), bool), **(subsamples or {})}
+    masks = {**scored, **(plotted or {})}
     flat = flat or (0.0, max(float(truth.z.max()), 0.01))
     edges = np.linspace(flat[0], max(flat[0] + 0.1, np.ceil(10 * np.quantile(truth.z, 0.999)) / 10), NZ_BINS + 1)
     # Objects that are in the same subsamples are stacked together.
     signature = sum(mask.astype(np.int64) << bit for bit, mask in enumerate(masks.values()))
     patterns = np.unique(signature)
-    points = _cdf_points(truth, masks, edges) if result.has_pdfs else edges
+    points = _cdf_points(truth, scored, edges) if result.has_pdfs else edges
 
     def known(rows: Ints) -> _Known:
         weight = np.where(rows < 0, 0, truth.weight[rows])

@@ -77,7 +77,7 @@ def scorecard(
     """`figures` adds the breakdowns."""
     subsamples = dict(subsamples or {})
     halves = brightness_halves(magnitude) if figures and magnitude is not None else {}
-    evaluation = evaluate(result, truth, subsamples | halves, flat, figures, scheduler)
+    evaluation = evaluate(result, truth, subsamples, flat, figures, scheduler, halves)
     objects = evaluation.objects
     samples = {name: evaluation.sample(name) for name in (ALL, *subsamples)}
     scores = {name: compute(sample, disclosure) for name, sample in samples.items()}

@@ -1,112 +1,127 @@
-"""Fuzzes the readers: no traceback, no hang, and no wrong score.
+"""Fuzzes the readers of results, truths, catalogues and curves: no traceback, no hang, and no wrong answer.
 
-Each case is a valid result written in some way that keeps its meaning, and must score as the clean one; or that file
-damaged, when it must score or be refused. Cases that fail are kept in a folder.
+Each case is a valid table, saved in some way that keeps its meaning. Left intact, it must read as the clean one. Cut
+short or with a spoilt row, it must be refused or read as the clean one. With random bytes changed, it must be read or
+refused. Cases that fail are kept in a folder.
 """
 
 import argparse
 import faulthandler
-import gzip
 import shutil
 import tempfile
 import time
 import traceback
 import warnings
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from astropy.table import Table
+from numpy.random import Generator
 
 import phatz
-from phatz.results.write import ResultRows, write_result
-
-GRID = np.linspace(0, 3, 13)
-Generator = np.random.Generator
-
-
-def as_text(rng: Generator, ids: np.ndarray, z: np.ndarray, pdf: np.ndarray | None) -> bytes:
-    def pick(*options: str) -> str:
-        return options[rng.integers(len(options))]
-
-    delimiter = pick(",", ";", "\t", " ", "   ", " , ", "|")
-    comma, quote = delimiter == ";" and rng.random() < 0.5, pick("", "", '"') if delimiter in ",;\t" else ""
-    style = pick("{:.4f}", "{:.6e}", "{:+.5f}", "{:g}")
-
-    def numbers(values: np.ndarray) -> list[str]:
-        return [style.format(value).replace(".", "," if comma else ".") for value in values]
-
-    columns = {
-        pick("id", "ID", "objid", "Object_ID"): [
-            f"{i}{pick('', '', '.0') if ids.max() < 2**53 and not comma else ''}" for i in ids
-        ]
-    }
-    columns[pick("z_phot", "Z_BEST", "zmode", "photoz_best")] = numbers(z)
-    extras = {"z_spec": numbers(z + 1), "chi2": numbers(z * 9), "field": [pick("deep", "wide") for _ in z]}
-    columns |= {name: values for name, values in extras.items() if rng.random() < 0.4}
-    columns = {name: columns[name] for name in rng.permutation(list(columns))}
-    if pdf is not None:
-        columns |= {f"P{node:g}": numbers(values) for node, values in zip(GRID, pdf.T, strict=True)}
-    rows = [
-        delimiter.join(f"{quote}{cell}{quote}" for cell in row)
-        for row in (columns, *zip(*columns.values(), strict=True))
-    ]
-    rows[0] = (pick("", "# ", "#") if not quote else "") + rows[0]
-    for filler in (pick("", "# a comment", "   ", "# run 3 of 4") for _ in range(rng.integers(4))):
-        rows.insert(rng.integers(len(rows) + 1), filler)
-    title = [pick("Results", "Photometric redshifts of the field")] if rng.random() < 0.2 else []
-    end = pick("\n", "\r\n")
-    content = (pick("", "\ufeff") + end.join(title + rows) + pick("", end)).encode()
-    return gzip.compress(content) if rng.random() < 0.1 else content
+from phatz.catalogues.read import Catalogue, CatalogueOptions
+from phatz.photometry.curves import read_curve
+from phatz.results.options import ReadOptions
+from phatz.results.read import Result
+from phatz.results.truth import read_truth
+from phatz.scoring.evaluation import evaluate
+from phatz.tables.table import Limits
+from saving import GRID, Columns, as_binary, as_text, damaged, pick
 
 
-def as_binary(rng: Generator, folder: Path, ids: np.ndarray, z: np.ndarray, pdf: np.ndarray | None) -> bytes:
-    form = rng.choice(["hdf5", "fits", "parquet", "ascii.ecsv", "votable"], p=[0.3, 0.3, 0.3, 0.05, 0.05])
-    if form in ("hdf5", "fits", "parquet"):
-        write_result(path := folder / f"made.{form}", [ResultRows(ids, {"z_phot": z}, pdf, GRID)])
-        return path.read_bytes()
-    table = Table({"id": ids, "z_phot": z} | ({} if pdf is None else {"pdf": pdf, "zgrid": np.tile(GRID, (len(z), 1))}))
-    # astropy's writer of TABLEDATA can overrun its buffer.
-    options = {"tabledata_format": "binary2"} if form == "votable" else {}
-    table.write(path := folder / "made", format=form, overwrite=True, **options)
-    return path.read_bytes()
+@dataclass(frozen=True)
+class Subject:
+    columns: Columns
+    #: From a path, or the columns themselves, to arrays.
+    read: Callable[[Any], list[Any]]
 
 
-def damaged(rng: Generator, content: bytes) -> bytes:
-    data = bytearray(content)
-    for _ in range(rng.integers(1, 5)):
-        at, size, kind = rng.integers(len(data) + 1), rng.integers(1, 20), rng.integers(6)
-        junk = [b"", rng.bytes(size), b"\xff" * size, b'"', b",;\t #\n-e."[rng.integers(9) :][:1], b"1e999"][kind]
-        data[at : at + (len(junk) if rng.random() < 0.7 else size)] = junk
-    return bytes(data[: rng.integers(len(data) + 1)] if rng.random() < 0.15 else data)
+def _ids(rng: Generator) -> tuple[str, np.ndarray]:
+    ids = rng.permutation(1000)[: pick(rng, 1, 2, 3, 13, 19)] + pick(rng, 1, 10**10, 2**60)
+    return pick(rng, "id", "ID", "objid", "Object_ID"), ids
+
+
+def _extras(rng: Generator, count: int) -> Columns:
+    extras = {"chi2": rng.uniform(0, 30, count).round(3), "field": rng.choice(["deep", "wide"], count)}
+    return {name: values for name, values in extras.items() if rng.random() < 0.4}
+
+
+def result(rng: Generator) -> Subject:
+    name, ids = _ids(rng)
+    z = rng.uniform(0.1, 2.9, len(ids)).round(3)
+    columns = {name: ids, pick(rng, "z_phot", "Z_BEST", "zmode", "photoz_best"): z, **_extras(rng, len(ids))}
+    vectors = pick(rng, (), (), (), ("pdf",), ("pdf",), ("samples",), ("weights", "means", "stds"))
+    columns |= {name: rng.random((len(ids), len(GRID))).round(3) + 0.5 for name in vectors}
+    columns |= {"z_spec": z + 1} if rng.random() < 0.4 else {}
+    truth = read_truth({"id": ids, "redshift": z + rng.normal(0, 0.05, len(ids)).clip(-0.09)})
+    limits = pick(rng, None, Limits(rows=1000, size=10**7))
+
+    def read(source: Any) -> list[Any]:
+        objects = evaluate(Result(source, ReadOptions(grid=GRID), limits), truth).objects
+        return [objects.p, *objects.pdf.values()]
+
+    return Subject(columns, read)
+
+
+def truth(rng: Generator) -> Subject:
+    name, ids = _ids(rng)
+    columns = {name: ids, pick(rng, "redshift", "z_spec", "ZTRUE", "z"): rng.uniform(0.1, 2.9, len(ids)).round(3)}
+    columns |= {"weight": rng.uniform(0.1, 9, len(ids)).round(2)} if rng.random() < 0.5 else {}
+
+    def read(source: Any) -> list[Any]:
+        known = read_truth(source)
+        return [known.ids, known.z, known.weight]
+
+    return Subject(columns | _extras(rng, len(ids)), read)
+
+
+def catalogue(rng: Generator) -> Subject:
+    name, ids = _ids(rng)
+    columns = {name: ids, **_extras(rng, len(ids))}
+    value, error = pick(rng, ("mag_{}", "mag_err_{}"), ("{}", "{}_err"), ("{}", "e{}"), ("{}_flux", "{}_fluxerr"))
+    for band in "griz":
+        values = rng.uniform(20, 26, len(ids)).round(3)
+        values[1:] = np.where(rng.random(len(ids) - 1) < 0.1, -99, values[1:])
+        columns |= {value.format(band): values, error.format(band): rng.uniform(0.01, 0.3, len(ids)).round(3)}
+
+    def read(source: Any) -> list[Any]:
+        (chunk, *_) = Catalogue(source, CatalogueOptions(unit="nJy")).chunks()
+        ordered = chunk.in_bands(sorted(chunk.bands))
+        return [ordered.ids, ordered.flux, ordered.error]
+
+    return Subject(columns, read)
+
+
+def curve(rng: Generator) -> Subject:
+    columns = {"wavelength": np.arange(4000, 4000 + 50.5 * pick(rng, 2, 9, 60), 50.5)}
+    columns["response"] = rng.uniform(0.1, 1, len(columns["wavelength"])).round(3)
+    return Subject(columns, lambda source: list(source.values() if source is columns else read_curve(source)))
 
 
 def case(seed: int, folder: Path) -> str:
     rng = np.random.default_rng(seed)
-    count = int(rng.choice([1, 2, 3, 13, 19]))
-    ids = rng.permutation(1000)[:count] + int(rng.choice([1, 10**10, 2**60]))
-    z, pdf = (
-        rng.uniform(0.1, 2.9, count).round(3),
-        rng.random((count, len(GRID))).round(3) + 0.5 if rng.random() < 0.4 else None,
-    )
-    truth = {"id": ids, "redshift": z + rng.normal(0, 0.05, count)}
-    content = as_text(rng, ids, z, pdf) if rng.random() < 0.6 else as_binary(rng, folder, ids, z, pdf)
-    intact = rng.random() < 0.3
-    (path := folder / "case").write_bytes(content if intact else damaged(rng, content))
+    kind = pick(rng, *[result] * 5, truth, truth, catalogue, catalogue, curve)
+    subject, fate = kind(rng), pick(rng, "intact", "intact", "spoilt", "damaged", "damaged")
+    if kind is curve or (rng.random() < 0.55 and not subject.columns.keys() & {"samples", "means"}):
+        content = as_text(rng, subject.columns, plain=kind is curve, spoilt=fate == "spoilt")
+    else:
+        content = as_binary(rng, subject.columns, folder)
+        content = content[: rng.integers(len(content))] if fate == "spoilt" and b"%ECSV" not in content else content
+    (path := folder / "case").write_bytes(damaged(rng, content) if fate == "damaged" else content)
     try:
-        (card,) = phatz.evaluate(path, truth, figures=False)
+        found = subject.read(path)
     except phatz.Refusal:
-        if intact:
+        if fate == "intact":
             raise
-        return "damaged, refused"
-    if not intact:
-        return "damaged, scored"
-    clean = {"id": ids, "z_phot": z} | ({} if pdf is None else {"pdf": pdf})
-    expected = phatz.evaluate(clean, truth, grid=GRID, figures=False)[0]
-    assert card.terms.keys() == expected.terms.keys()
-    for name, terms in expected.terms.items():
-        np.testing.assert_allclose(card.terms[name], terms, rtol=1e-5)
-    return "intact, right"
+        return f"{fate}, refused"
+    if fate == "damaged":
+        return "damaged, read"
+    for ours, clean in zip(found, subject.read(subject.columns), strict=True):
+        np.testing.assert_allclose(ours - clean, 0 * clean, rtol=0, atol=1e-5)
+    return f"{fate}, right"
 
 
 def main() -> None:

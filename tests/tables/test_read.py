@@ -10,6 +10,7 @@ from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 
 from phatz import Refusal
+from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.tables.read import open_table
 from phatz.tables.table import Limits
@@ -54,6 +55,7 @@ def saved(tmp_path):
         'id,z_phot\n"17,240","0,5"\n3,"1,25"\n99,"-0,003"\n',
         " ID , Z_Phot \n17240 , 0.5\n3 , 1.25\n99 , −0.003\n",
         "17240 0.5\n3 1.25\n99 -0.003\n",
+        "# object id and photometric redshift\n17240 0.5\n3 1.25\n99 -0.003\n",
         "# my results\n17240,0.5\n3,1.25\n99,-0.003\n",
         ",id,z_phot,\n0,17240,0.5,\n1,3,1.25,\n2,99,-0.003,\n",
         "id z_phot\n-- ------\n17240 5.0D-01\n3 1.25\n99 -3e-3\n",
@@ -71,6 +73,7 @@ def test_text_as_people_save_it_reads_as_the_clean_file(saved, text):
     [
         ("id z_phot z_err\n1 0.5\n2 0.6\n", "3 names.*2 fields"),
         ("id,z_phot\n1,0.5,7\n2,0.6,7\n", "2 names.*3 fields"),
+        ("# z_phot id chi2\n0.5 1\n0.6 2\n", "3 names.*2 fields"),
         ("# id z_phot\n1 0.5 7\n2 0.6 7\n", "2 names.*3 fields"),
         ("id,z_phot,x\n1,0.5,7\n2,0.6,7\n3,0.6,7\n4,0.", "3 columns.*2 fields.*truncated"),
         ("id,z_phot\n1,0.5,7\n2,0.6\n3,0.6\n4,0.7\n", "2 columns.*3 fields"),
@@ -213,3 +216,32 @@ def test_each_kind_of_fits_table_reads_the_same_in_blocks(tmp_path, kind):
     blocks = [block.read(table.columns) for block in table.blocks(table.columns, 3)]
     assert np.concatenate([block[0] for block in blocks]).tolist() == ids.tolist()
     assert kind != "heap" or blocks[-1][1].tolist() == [[9, 9, 9]]
+
+
+@pytest.mark.parametrize("size", [1, 2, 4])
+def test_fits_vectors_and_names_of_variable_length_are_read_in_any_blocks(tmp_path, size):
+    columns = [
+        fits.Column("id", "PA()", array=["ab", "c", "def"]),
+        fits.Column("other", "PE()", array=[np.ones(n, "f4") for n in (1, 5, 2)]),
+        fits.Column("pdf", "QD()", array=[np.zeros(0), np.ones(3), np.arange(3.0)]),
+    ]
+    fits.BinTableHDU.from_columns(columns).writeto(tmp_path / "a.fits")
+    table = open_table(tmp_path / "a.fits")
+    wanted = [table.require("id"), table.require("pdf")]
+    ids, pdf = map(np.concatenate, zip(*(block.read(wanted) for block in table.blocks(wanted, size)), strict=True))
+    assert ids.tolist() == ["ab", "c", "def"]
+    np.testing.assert_equal(pdf, [[np.nan] * 3, [1, 1, 1], [0, 1, 2]])
+
+
+@pytest.mark.parametrize("blank", [None, np.nan, [], np.zeros(0)])
+def test_an_empty_cell_among_vectors_in_memory_is_no_pdf(blank):
+    frame = pd.DataFrame({"id": [1, 2], "pdf": [blank, [0.0, 1.0, 0.0]]})
+    assert next(Result(frame, ReadOptions(grid="0,2,1")).chunks()).load().pdfs.usable.tolist() == [False, True]
+
+
+def test_a_small_parquet_entry_whose_later_rows_unpack_past_the_limit_is_refused(tmp_path):
+    pdf = [np.zeros(3)] * 100 + [np.zeros(1_000_000)]
+    pq.write_table(pa.table({"id": np.arange(101), "pdf": pdf}), tmp_path / "a.parquet")
+    assert (tmp_path / "a.parquet").stat().st_size < 10_000
+    with pytest.raises(Refusal, match="limit"):
+        open_table(tmp_path / "a.parquet", limits=Limits(size=1_000_000))

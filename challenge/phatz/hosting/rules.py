@@ -1,6 +1,5 @@
 """Amending the rules, with a log."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,19 +9,23 @@ from phatz.hosting.entries import clean_name
 from phatz.hosting.ledger import timestamp
 from phatz.hosting.readme import write_readme
 from phatz.public import Public
+from phatz.tables.layout import find_delimiter, is_row, split
 
-_HEADINGS = ("team", "teams", "name", "team name", "team_name")
+_HEADINGS = ("team", "teams", "team name", "team_name", "name")
 
 
 def read_teams(path: Path) -> list[str]:
-    """A name on each line; or, in a .csv file, in the first column."""
+    """A name on each line; or, in a .csv or .tsv file, in the column headed `team` or else the first."""
     with reading(path, "a list of teams"):
-        lines = [line for line in path.read_text("utf-8-sig").splitlines() if not line.lstrip().startswith("#")]
-        if path.suffix.lower() == ".csv":
-            rows = csv.reader(lines, delimiter=";" if lines and all(";" in line for line in lines if line) else ",")
-            lines = [row[0] for row in rows if row]
-    names = [line.strip() for line in lines if line.strip()]
-    return names[1:] if names and names[0].lower() in _HEADINGS else names
+        lines = list(filter(is_row, path.read_text("utf-8-sig").splitlines()))
+        delimiter = find_delimiter(lines)[0] if path.suffix.lower() in (".csv", ".tsv") else "\t"
+        rows = [split(line, delimiter.replace(" ", ",")) for line in lines]
+    column = 0
+    for heading in _HEADINGS:
+        if found := [(at, cells) for at, row in enumerate(rows[:5]) if heading in (cells := list(map(str.lower, row)))]:
+            rows, column = rows[found[0][0] + 1 :], found[0][1].index(heading)
+            break
+    return [row[column] for row in rows if any(row[column : column + 1])]
 
 
 def amend(challenge: Challenge, teams: Sequence[str] | None, quota: int | None, deadline: str | None) -> None:

@@ -2,14 +2,17 @@
 
 import re
 from importlib.util import find_spec
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
 
 from phatz.arrays import Floats
 from phatz.errors import Refusal, reading
+from phatz.tables.layout import find_delimiter, is_row, split
+from phatz.tables.numbers import is_number
 
-_ANGSTROMS = {"nm": 10.0, "micron": 1e4, "um": 1e4}
+_UNIT = re.compile(r"(?:wave[a-z]*?|lambda|λ)[ _(\[/,]+(?:unit: |in )?(nm|nanomet\w+|microns?|[uµμ]m)\b", re.IGNORECASE)
 
 
 def package_folder(package: str) -> Path:
@@ -21,18 +24,26 @@ def package_folder(package: str) -> Path:
 
 
 def read_curve(path: Path) -> tuple[Floats, Floats]:
-    """The first two columns, by ascending wavelength in Å. Only an ECSV header can name another unit."""
+    """The first two columns, by ascending wavelength: in Å, unless that column's name or an ECSV header has a unit."""
     with reading(path, "two columns of wavelength and value"):
-        text = path.read_text("utf-8-sig")
-        rows = [line for line in text.translate(str.maketrans("|,", "  ")).splitlines() if re.match(r"\s*[\d.]", line)]
-        wavelength, values = np.loadtxt(rows or ["none"], usecols=(0, 1), ndmin=2).T
-    if unit := re.search(r"name: wavelength, unit: (\w+)", text):
-        wavelength = wavelength * _ANGSTROMS.get(unit[1], 1.0)
+        lines = [line.strip(" \t|") for line in path.read_text("utf-8-sig").splitlines()]
+        rows = list(filter(is_row, lines))
+        delimiter = find_delimiter(rows[-40:])[0]
+        rows = list(dropwhile(lambda row: not any(map(is_number, split(row, delimiter)[:1])), rows))
+        if not rows:
+            raise ValueError("it has no rows of numbers")
+        numerals = rows if delimiter == "," else [row.replace(",", ".") for row in rows]
+        wavelength, values = np.loadtxt(
+            numerals, delimiter=delimiter.strip() or None, quotechar='"', usecols=(0, 1), ndmin=2
+        ).T
+    head = list(filter(None, lines[: lines.index(rows[0])]))
+    if unit := _UNIT.search("\n".join([*(line for line in head if "{name:" in line), *head[-1:]])):
+        wavelength = wavelength * (10.0 if unit[1].lower().startswith("n") else 1e4)
     wavelength, first = np.unique(wavelength, return_index=True)
     if len(wavelength) < 2 or not np.isfinite([wavelength, values[first]]).all() or values.max() <= 0:
         raise Refusal(f"{path} is not a curve: it needs two or more finite rows, and a positive value.")
     if wavelength[-1] < 1200:
-        raise Refusal(f"{path} ends at a wavelength of {wavelength[-1]:g}. Give wavelengths in Å.")
+        raise Refusal(f"{path} ends at a wavelength of {wavelength[-1]:g}. Give wavelengths in Å, in the first column.")
     return wavelength[wavelength > 0], values[first][wavelength > 0]
 
 

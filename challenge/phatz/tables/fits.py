@@ -1,10 +1,10 @@
 """FITS files: the columns of every table, and every image as a column named for its extension."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from astropy.io import fits
@@ -24,45 +24,70 @@ def open_fits(path: Path, source: str) -> Table:
                 raise Refusal(f"{source} is truncated: its header promises more data. Write or copy it again.")
             meta |= {key.lower(): value for key, value in hdu.header.items()}
             if isinstance(hdu, fits.BinTableHDU | fits.TableHDU):
-                columns += [_describe(hdu, index, column) for column in hdu.columns]
+                columns += [_describe(path, hdu, index, column) for column in hdu.columns]
             elif hdu.is_image and hdu.shape:
                 columns.append(Column.shaped(hdu.name, (index, None), hdu.shape))
     return Table(source, columns, partial(sliced, partial(_fetch, path.resolve(), source)), meta)
 
 
-def _describe(hdu: Any, index: int, column: Any) -> Column:
+def _heap_type(column: Any) -> str | None:
+    """The letter of the elements' type, if the column holds vectors of variable length."""
+    return getattr(column.format, "p_format", None)
+
+
+def _describe(path: Path, hdu: Any, index: int, column: Any) -> Column:
     rows, cell = hdu.header["NAXIS2"], hdu.columns.dtype[column.name].shape
-    if rows and getattr(column.format, "p_format", None):
-        cell = (len(hdu.data[:1][column.name][0]),)
+    if kind := _heap_type(column):
+        with path.open("rb") as file:
+            lengths = _records(file, hdu, slice(0, min(rows, 1000)))[column.name][:, 0]
+        cell = (1 if kind == "A" else int(lengths.max(initial=1)),)
     return Column.shaped(column.name, (index, column.name), (rows, *cell), column.unit or "")
 
 
-def _rows(path: Path, hdu: Any, rows: slice) -> Any:
-    """As a small table of their own: on closing a file, astropy copies every row of a table that it has mapped."""
-    if hdu.header["PCOUNT"]:
-        # Vectors of variable length lie in a heap after the rows.
-        return hdu.data[rows]
-    header, width = hdu.header.copy(), hdu.header["NAXIS1"]
-    header["NAXIS2"] = rows.stop - rows.start
+def _records(file: BinaryIO, hdu: Any, rows: slice) -> Array:
+    """Undecoded. A vector of variable length is its length and its place in the heap that follows the rows."""
+    file.seek(hdu.fileinfo()["datLoc"] + rows.start * hdu.header["NAXIS1"])
+    data = np.fromfile(file, np.uint8, (rows.stop - rows.start) * hdu.header["NAXIS1"])
+    return data.view(hdu.columns.dtype.newbyteorder(">")) if isinstance(hdu, fits.BinTableHDU) else data
+
+
+def _rows(path: Path, hdu: Any, rows: slice, names: Collection[str]) -> Any:
+    """As a small table of their own, since astropy copies every row of a table whenever it slices or closes it."""
+    header, heap = hdu.header.copy(), b""
+    heap_start = hdu.fileinfo()["datLoc"] + header.pop("THEAP", header["NAXIS1"] * header["NAXIS2"])
     with path.open("rb") as file:
-        file.seek(hdu.fileinfo()["datLoc"] + rows.start * width)
-        data = file.read(header["NAXIS2"] * width)
-    return type(hdu).fromstring(b"".join([header.tostring().encode(), data, bytes(-len(data) % 2880)]), uint=True).data
+        records = _records(file, hdu, rows)
+        for column in filter(_heap_type, hdu.columns):
+            lengths, places = records[column.name].T
+            lengths *= column.name in names
+            if (filled := lengths > 0).any():
+                ends = places + lengths.astype(int) * (np.dtype(column.format.recformat.dtype).itemsize or 1)
+                start, stop = places[filled].min(), ends[filled].max()
+                if start < 0 or stop > hdu.header["PCOUNT"]:
+                    raise ValueError("a vector lies outside the table's heap")
+                file.seek(heap_start + int(start))
+                places += len(heap) - start
+                heap += file.read(stop - start)
+    header.update(NAXIS2=rows.stop - rows.start, PCOUNT=len(heap))
+    parts = [header.tostring().encode(), records.view(np.uint8).data, heap, bytes(-(records.nbytes + len(heap)) % 2880)]
+    return type(hdu).fromstring(b"".join(parts), uint=True).data
 
 
 def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> list[Array]:
     with reading(source, "FITS"), fits.open(path) as hdus:
-        tables = {
-            index: _rows(path, hdus[index], rows) for index in {column.key[0] for column in columns if column.key[1]}
-        }
+        keys = [column.key for column in columns if column.key[1]]
+        tables = {index: _rows(path, hdus[index], rows, [name for _, name in keys]) for index in dict(keys)}
         arrays = []
-        for index, name in (column.key for column in columns):
+        for column in columns:
+            index, name = column.key
             if name is None:
                 values = hdus[index].section[rows]
             else:
-                values, null = tables[index][name], hdus[index].columns[name].null
-                if isinstance(null, int):
-                    values = np.ma.masked_equal(values, null)
-            array = plain(values)
+                values, stored = tables[index][name], hdus[index].columns[name]
+                if _heap_type(stored) == "A":
+                    values = np.array(["".join(letters) for letters in values])
+                elif isinstance(stored.null, int):
+                    values = np.ma.masked_equal(values, stored.null)
+            array = plain(values, column.width).reshape(len(values), column.width)
             arrays.append(array.astype(array.dtype.newbyteorder("=")))
         return arrays

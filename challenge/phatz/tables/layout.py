@@ -47,7 +47,7 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
     content = [index for index, line in enumerate(lines) if is_row(line)]
     if not content:
         raise Refusal(f"{source} is empty: it has no rows. Write it again.")
-    delimiter, body = _delimiter([lines[index] for index in content[-40:]])
+    delimiter, body = find_delimiter([lines[index] for index in content[-40:]])
     count = len(body[0])
     numeric = [at for at in range(count) if 2 * sum(is_number(row[at]) for row in body) >= len(body)]
 
@@ -79,7 +79,7 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
         skip = min(index for index in content if index > header and index not in wordy)
         return Layout(fitting[header], delimiter, skip, lines[header])
     for index, names in sorted((comments | wordy).items(), reverse=True):
-        if names and (is_id_name(names[0]) or (index in wordy and (count != 2 or _familiarity(names) > 1))):
+        if names and (_is_a_header(names) or (index in wordy and (count != 2 or _familiarity(names) > 1))):
             raise Refusal(
                 f"{source}: the header on line {index + 1} has {len(names)} names, but the rows have {count} fields. "
                 "Give each column one name."
@@ -90,7 +90,7 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
     return Layout(["id", "redshift"][:count], delimiter, skip)
 
 
-def _delimiter(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
+def find_delimiter(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
     """The delimiter, and the rows that have the usual number of fields under it."""
     options = []
     for delimiter in DELIMITERS:
@@ -120,6 +120,12 @@ def _names_in(comment: str, delimiter: str) -> list[str]:
 def _familiarity(names: Sequence[str]) -> int:
     """How much a line looks like the header of a catalogue rather than a sentence."""
     return 2 * any(map(is_id_name, names)) + any(_FIELD_WORD.fullmatch(name) for name in names)
+
+
+def _is_a_header(names: Sequence[str]) -> bool:
+    """Whether a line must be meant as names, although their number is wrong: it has an id, and is not a sentence."""
+    likely = [name for name in names if _familiarity([name]) or re.search(r"[_\d]", name)]
+    return is_id_name(names[0]) or (any(map(is_id_name, names)) and 2 * len(likely) > len(names))
 
 
 def _numbered_names(comments: Sequence[str], count: int) -> list[str] | None:

@@ -34,8 +34,11 @@ def from_memory(data: Any, source: str) -> Table:
     return Table(source, columns, scan, {str(k).lower(): v for k, v in meta.items()} if isinstance(meta, dict) else {})
 
 
-def plain(values: Any) -> Array:
-    """A NumPy array in which masked values are NaN or None, and cells that hold vectors are a second axis."""
+def plain(values: Any, width: int = 1) -> Array:
+    """A NumPy array in which masked values are NaN or None, and cells that hold vectors are a second axis.
+
+    An empty cell among vectors becomes NaNs: `width` of them, if all the others are empty too.
+    """
     if hasattr(values, "iloc") and values.dtype.kind in "iu" and values.hasnans:
         return values.to_numpy(object, na_value=None)
     array = np.atleast_1d(np.asarray(values))
@@ -43,7 +46,16 @@ def plain(values: Any) -> Array:
     if np.any(mask):
         return np.where(mask, np.nan, array) if array.dtype.kind == "f" else np.where(mask, np.array(None), array)
     if array.dtype == object and array.ndim == 1:
-        first = next((cell for cell in array if cell is not None), None)
-        if isinstance(first, np.ndarray | list):
-            return np.stack([np.full(len(first), np.nan) if cell is None else cell for cell in array])
+        first = next((cell for cell in array if cell is not None and not _is_nan(cell)), None)
+        if isinstance(first, np.ndarray | list | tuple):
+            cells = [() if cell is None or _is_nan(cell) else cell for cell in array]
+            blank = np.full(max(map(len, cells)) or width, np.nan)
+            if any(len(cell) not in (0, len(blank)) for cell in cells):
+                raise ValueError("the rows of a vector column differ in length")
+            return np.array([cell if len(cell) else blank for cell in cells])
     return array
+
+
+def _is_nan(cell: Any) -> bool:
+    """As a join in pandas leaves where it found no row."""
+    return isinstance(cell, float) and np.isnan(cell)

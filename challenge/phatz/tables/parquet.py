@@ -19,7 +19,6 @@ def open_parquet(path: Path, source: str, limits: Limits) -> Table:
     with reading(source, "Parquet"), pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
         rows = file.metadata.num_rows
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-        # Not the columns' own metadata: pyarrow aborts the process if that is damaged.
         limits.check_size(source, sum(group.total_byte_size for group in groups))
         columns = [
             Column(
@@ -31,6 +30,8 @@ def open_parquet(path: Path, source: str, limits: Limits) -> Table:
             )
             for field in file.schema_arrow
         ]
+        if limits != Limits():
+            limits.check_size(source, _unpacked_size(file))
         meta = {key.decode().lower(): value for key, value in (file.schema_arrow.metadata or {}).items()}
     return Table(source, columns, partial(_scan, path.resolve(), source), meta)
 
@@ -74,6 +75,17 @@ def _width(file: pq.ParquetFile, field: pa.Field) -> int:
         if longest := batch.column(0).value_lengths().fill_null(0).to_numpy().max():
             return int(longest)
     return 1
+
+
+def _unpacked_size(file: pq.ParquetFile) -> int:
+    """Repeated values are stored once, so a small file can hold any number. It costs a page of each row group."""
+    size = 0
+    for index in range(file.num_row_groups):
+        # If a column's metadata is damaged, reading a row raises, where asking for the metadata aborts the process.
+        if next(file.iter_batches(1, [index], use_threads=False), None):
+            group = file.metadata.row_group(index)
+            size += 4 * sum(group.column(at).num_values for at in range(group.num_columns))
+    return size
 
 
 def _scan(path: Path, source: str, columns: Sequence[Column], size: int) -> Iterator[Block]:

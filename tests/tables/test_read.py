@@ -245,3 +245,9 @@ def test_a_small_parquet_entry_whose_later_rows_unpack_past_the_limit_is_refused
     assert (tmp_path / "a.parquet").stat().st_size < 10_000
     with pytest.raises(Refusal, match="limit"):
         open_table(tmp_path / "a.parquet", limits=Limits(size=1_000_000))
+
+
+def test_an_hdf5_file_that_the_caller_has_open_is_read(tmp_path):
+    WRITERS["ours.hdf5"](tmp_path / "a.hdf5")
+    with h5py.File(tmp_path / "a.hdf5"):
+        assert points(tmp_path / "a.hdf5") == EXPECTED

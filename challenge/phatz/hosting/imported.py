@@ -16,6 +16,7 @@ from phatz.errors import Refusal
 from phatz.hosting.ingredients import Ingredients
 from phatz.hosting.selection import names_in, selected, selected_for, with_defects
 from phatz.randomness import stream
+from phatz.tables.ids import comparable
 from phatz.tables.numbers import numbers, weights
 from phatz.tables.read import open_tables
 from phatz.tables.redshifts import find_truth, redshifts
@@ -175,7 +176,7 @@ def _objects(rows: Photometry) -> Ints:
     """A label per row, shared by rows with the same id, the same position or the same photometry."""
     index, links = np.arange(len(rows)), []
     for keys in (
-        rows.ids.astype(str) if rows.ids.dtype == object else rows.ids,
+        comparable(rows.ids),
         np.nan_to_num(np.c_[rows.flux, rows.error]),
     ):
         _, first, which = np.unique(keys, axis=0, return_index=True, return_inverse=True)

@@ -82,11 +82,12 @@ class Pdfs:
 
 def gridded(x: Floats, values: Floats) -> Pdfs:
     """Values at the nodes `x`, or in the bins between the edges `x`; `x` is one grid, or a row for each object."""
-    knots, y = np.array(x, float, ndmin=2, order="C"), np.array(values, float, order="C")
-    if x.ndim == 2:
-        broken = ~(np.isfinite(knots).all(axis=1) & (np.diff(knots, axis=1) >= 0).all(axis=1))
-        knots[broken], y[broken] = np.arange(knots.shape[1]), 0
-    return Pdfs(knots, y, *integrals.normalise(knots, y), shared=x.ndim == 1)
+    knots = _contiguous(np.atleast_2d(x))
+    broken = ~(np.isfinite(knots[:, [0, -1]]).all(axis=1) & (knots[:, 1:] >= knots[:, :-1]).all(axis=1))[:, None]
+    if broken.any():
+        knots, values = np.where(broken, np.arange(knots.shape[1], dtype=float), knots), np.where(broken, 0, values)
+    values = np.require(values, np.float32 if values.dtype == np.float32 else float, ["C", "W"])
+    return Pdfs(knots, *integrals.normalise(knots, values), shared=x.ndim == 1)
 
 
 def from_quantiles(levels: Floats, redshifts: Floats) -> Pdfs:

@@ -16,53 +16,67 @@ summing = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"rea
 
 #: Negative values within this share of the peak are rounding.
 ROUNDING = 1e-5
-#: Values under this share of the peak change no result, and their squares would be slow denormal numbers.
+#: Densities under this change no result, and their squares would be slow denormal numbers.
 NEGLIGIBLE = 1e-30
 JUMP = 1e-6
 #: A stack moves this much of each tail into the nearest cell that holds more.
 TAIL = 1e-7
+#: numba checks a signed index for being negative, at every use.
+ONE = np.uint64(1)
+
+
+@summing
+def _totals(knots: Floats, row: Floats) -> tuple[float, float]:
+    """The area under a row's positive part; and the sum of its negative part, or NaN if any value is."""
+    right = row[len(row) - len(knots) + 1 :]
+    area = negative = 0.0
+    for k in range(len(knots) - 1):
+        area += (knots[k + 1] - knots[k]) * ((row[k] if row[k] > 0 else 0.0) + (right[k] if right[k] > 0 else 0.0))
+    for k in range(len(row)):
+        negative += 0.0 if row[k] > 0 else row[k]
+    return area / 2, negative
 
 
 @kernel
-def normalise(x: Floats, y: Floats) -> tuple[Floats, Bools]:
-    """Scale `y` in place. Gives the CDF, and which rows are PDFs; the others become zero."""
-    linear = int(y.shape[1] == x.shape[1])
-    cdf = np.empty((len(y), x.shape[1]))
-    usable = np.zeros(len(y), np.bool_)
+def normalise(x: Floats, values: Floats) -> tuple[Floats, Floats, Bools]:
+    """The densities, the CDF, and which rows are PDFs; the others become zero."""
+    linear = int(values.shape[1] == x.shape[1])
+    y, cdf, usable = np.empty(values.shape), np.empty((len(values), x.shape[1])), np.empty(len(values), np.bool_)
     for i in range(len(y)):
-        knots, row, total = x[min(i, len(x) - 1)], y[i], cdf[i]
-        peak, lowest, broken = 0.0, 0.0, False
-        for value in row:
-            peak = value if value > peak else peak
-            lowest = value if value < lowest else lowest
-            broken |= value != value
-        area = total[0] = 0.0
-        if not broken and 0 < peak < np.inf and lowest >= -ROUNDING * peak:
-            for k in range(len(row)):
-                row[k] = row[k] / peak if row[k] > NEGLIGIBLE * peak else 0.0
-            right = row[linear:]
-            for k in range(len(knots) - 1):
-                area += (knots[k + 1] - knots[k]) * (row[k] + right[k]) / 2
-                total[k + 1] = area
-        usable[i] = 0 < area < np.inf
-        scale = 1 / area
+        knots, given, row, below = x[min(i, len(x) - 1)], values[i], y[i], cdf[i]
         for k in range(len(row)):
-            row[k] = row[k] * scale if usable[i] else 0.0
-        for k in range(len(total)):
-            total[k] = total[k] * scale if usable[i] else 0.0
-    return cdf, usable
+            row[k] = given[k]
+        area, negative = _totals(knots, row)
+        if not (negative == 0 and 1e-200 < area < 1e200):
+            # The peak takes longer to find than all the rest, and only unusual rows need it.
+            peak = row.max()
+            row /= peak
+            area = _totals(knots, row)[0] if peak > 0 and row.min() >= -ROUNDING else 0.0
+        usable[i] = 0 < area < np.inf
+        if not usable[i]:
+            row[:], below[:] = 0, 0
+            continue
+        scale, least = 1 / area, NEGLIGIBLE * area
+        for k in range(len(row)):
+            row[k] = row[k] * scale if row[k] > least else 0.0
+        right, above = row[linear:], below[1:]
+        for k in range(len(above)):
+            above[k] = (knots[k + 1] - knots[k]) * (row[k] + right[k]) / 2
+        total = below[0] = 0.0
+        for k in range(len(above)):
+            total += above[k]
+            above[k] = total
+    return y, cdf, usable
 
 
 @inline
 def _cell(knots: Floats, z: float) -> int:
     """The cell that holds z, or the nearest one."""
-    low, high = 0, len(knots) - 1
-    while high - low > 1:
-        middle = (low + high) // 2
-        if knots[middle] <= z:
-            low = middle
-        else:
-            high = middle
+    low, cells = 0, len(knots) - 1
+    while cells > 1:
+        half = cells // 2
+        low += half * (knots[np.uint64(low + half)] <= z)
+        cells -= half
     return low
 
 
@@ -191,21 +205,30 @@ def stack(
 
     `out` has one more column than there are edges: the first and the last are open-ended.
     """
-    linear = int(y.shape[1] == x.shape[1])
+    linear, steps = np.uint64(y.shape[1] == x.shape[1]), np.diff(x[0])
+    # On an even grid a point's cell can be computed, which spares the processor a branch that it cannot predict.
+    even, per_step = len(x) == 1 and np.ptp(steps) < 1e-6 * steps[0], 1 / steps.mean()
     for i in range(len(y)):
         if weight[i] == 0:
             continue
         knots, row, below, sums = x[min(i, len(x) - 1)], y[i], cdf[i], out[group[i]]
-        first, last = _cell(below, TAIL), _cell(below, 1 - TAIL)
-        j = _cell(edges, (knots[first] - origin[i]) / scale[i])
-        done, z = 0.0, origin[i] + scale[i] * edges[j]
-        for k in range(first, last + 1):
-            start, stop, left, base = knots[k], knots[k + 1], row[k], below[k]
-            bend = (row[k + linear] - left) / (2 * (stop - start) + 1e-300)
-            while z < stop:
-                t = max(z - start, 0.0)
-                reached = base + t * (left + bend * t)
-                sums[j] += weight[i] * (reached - done)
-                done, j = reached, j + 1
-                z = origin[i] + scale[i] * edges[j] if j < len(edges) else np.inf
-        sums[j] += weight[i] * (1 - done)
+        # Counting reads the row in order, and is faster than a search that jumps about in it.
+        first = last = 0
+        for at in range(len(below)):
+            first += below[at] <= TAIL
+            last += below[at] <= 1 - TAIL
+        first, last = first - 1, min(last, len(below) - 1) - 1
+        shift, stretch, share, lowest = origin[i], scale[i], weight[i], knots[0]
+        start = np.searchsorted(edges, (knots[first] - shift) / stretch)
+        stop = np.searchsorted(edges, (knots[last + 1] - shift) / stretch)
+        done, k, final = 0.0, np.uint64(first), np.uint64(last)
+        for j in range(np.uint64(start), np.uint64(stop)):
+            z = shift + stretch * edges[j]
+            if even:
+                k = min(np.uint64(abs(z - lowest) * per_step), final)
+            while not even and k < final and knots[k + ONE] <= z:
+                k += ONE
+            reached = below[k] + _area(row[k], row[k + linear], knots[k + ONE] - knots[k], z - knots[k])
+            sums[j] += share * (reached - done)
+            done = reached
+        sums[stop] += share * (1 - done)

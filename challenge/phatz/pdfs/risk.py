@@ -1,7 +1,7 @@
 """The risk R(x) = ∫ P(z) L((x − z)/(1 + z)) dz and its minimum (Tanaka et al. 2018, §4.2).
 
-R is smooth on the scale of the loss however sharp P is. So it is computed on a coarse lattice in ln(1 + x), by one
-matrix product where the objects share a grid, and a local polynomial gives it in between.
+R is smooth on the scale of the loss however sharp P is. So it is computed on a coarse lattice in ln(1 + x), by
+matrix products where the objects share a grid, and a local polynomial gives it in between.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,15 @@ from functools import lru_cache
 import numpy as np
 
 from phatz.arrays import Floats
+from phatz.chunks import spans
 from phatz.pdfs.forms import Pdfs
 from phatz.pdfs.integrals import inline, kernel, summing
 from phatz.pdfs.loss import GAMMA
 
 SPACING = 0.02
 REACH = 4
+#: Over this much of 1 + z, the loss is a cubic to 5 × 10⁻⁶.
+STRETCH = 0.02
 #: From the values at 2 × REACH + 1 lattice points to the coefficients of the polynomial through them.
 _FIT = np.ascontiguousarray(np.linalg.inv(np.vander(np.arange(-REACH, REACH + 1.0), increasing=True)))
 
@@ -29,10 +32,10 @@ class Risk:
     @classmethod
     def of(cls, pdfs: Pdfs) -> "Risk":
         if pdfs.shared:
-            first, matrix = _matrix(pdfs.x.tobytes(), pdfs.y.shape[1])
-            values = pdfs.y @ matrix
+            first, thinning, matrix = _factors(pdfs.x.tobytes(), pdfs.y.shape[1])
+            values = np.hstack([pdfs.y[:, nodes] @ factor for nodes, factor in thinning]) @ matrix
         else:
-            first, lattice = _lattice(pdfs.x[pdfs.usable] if pdfs.usable.any() else np.zeros(1))
+            first, lattice = _lattice(pdfs.x[:, [0, -1]][pdfs.usable] if pdfs.usable.any() else np.zeros(1))
             values = _integrate(pdfs.x, pdfs.y, lattice)
         values[~pdfs.usable] = np.nan
         return cls(first, values)
@@ -51,34 +54,64 @@ def _lattice(x: Floats) -> tuple[int, Floats]:
 
 
 @lru_cache(maxsize=4)
-def _matrix(grid: bytes, width: int) -> tuple[int, Floats]:
-    """The risk is linear in P, so the matrix is the risk of each node's or bin's own basis function."""
+def _factors(grid: bytes, width: int) -> tuple[int, list[tuple[slice, Floats]], Floats]:
+    """The risk is linear in P, so its matrix is the risk of each node's or bin's own basis function.
+
+    Neighbouring nodes have nearly the same, so each quarter of the grid is first thinned to its singular vectors.
+    """
     x = np.frombuffer(grid).copy()[None]
     first, lattice = _lattice(x)
-    parts = [_integrate(x, np.eye(min(500, width - start), width, start), lattice) for start in range(0, width, 500)]
-    return first, np.concatenate(parts)
+    rows = [_integrate(x, np.eye(part.stop - part.start, width, part.start), lattice) for part in spans(width, 500)]
+    matrix, thinning, rest = np.concatenate(rows), [], []
+    for nodes in spans(width, -(-width // 4)):
+        strengths, vectors = np.linalg.svd(matrix[nodes] / matrix[nodes].max(axis=1, keepdims=True), False)[1:]
+        rest.append(vectors[strengths > 1e-8 * strengths[0]])
+        thinning.append((nodes, matrix[nodes] @ rest[-1].T))
+    return first, thinning, np.concatenate(rest)
 
 
 @summing
 def _integrate(x: Floats, y: Floats, lattice: Floats) -> Floats:
-    """Two-point Gauss–Legendre quadrature, on pieces of cells no wider than 0.01 (1 + z)."""
+    """In stretches of `STRETCH` (1 + z), however many cells or parts of cells each holds."""
     linear = int(y.shape[1] == x.shape[1])
     out = np.zeros((len(y), len(lattice)))
     for i in range(len(y)):
-        knots, risk = x[min(i, len(x) - 1)], out[i]
+        knots, origin, end = x[min(i, len(x) - 1)], 0.0, -np.inf
+        mass = first = second = third = 0.0
         for k in range(len(knots) - 1):
-            left, right, start = y[i, k], y[i, k + linear], knots[k]
+            left, right, start, width = y[i, k], y[i, k + linear], knots[k], knots[k + 1] - knots[k]
             while start < knots[k + 1] and left + right > 0:
-                stop = min(start + 0.01 * max(abs(1 + start), 0.1), knots[k + 1])
-                for node in (0.21132486540518713, 0.7886751345948129):
-                    z = start + node * (stop - start)
-                    mass = (left + (right - left) * (z - knots[k]) / (knots[k + 1] - knots[k])) * (stop - start) / 2
-                    scale = (GAMMA * (1 + z)) ** 2
-                    for j in range(len(lattice)):
-                        miss = (lattice[j] - z) ** 2
-                        risk[j] += mass * miss / (miss + scale)
+                if start >= end:
+                    _add(out[i], lattice, origin, mass, first, second, third)
+                    origin, end = start, start + STRETCH * max(abs(1 + start), 0.1)
+                    mass = first = second = third = 0.0
+                stop, slope = min(end, knots[k + 1]), (right - left) / width
+                half, middle = (stop - start) / 2, (start + stop) / 2 - origin
+                part, tilt = 2 * half * (left + slope * (start + half - knots[k])), slope * half**3 * (2 / 3)
+                mass += part
+                first += part * middle + tilt
+                second += part * (middle**2 + half**2 * (1 / 3)) + 2 * tilt * middle
+                third += part * middle * (middle**2 + half**2) + tilt * (3 * middle**2 + 0.6 * half**2)
                 start = stop
+        _add(out[i], lattice, origin, mass, first, second, third)
     return out
+
+
+@summing
+def _add(risk: Floats, lattice: Floats, origin: float, mass: float, first: float, second: float, third: float) -> None:
+    """A stretch's risk, from the two points that have its first four moments about `origin` (Gauss's quadrature)."""
+    if not mass > 0:
+        return
+    mean = first / mass
+    variance = max(second / mass - mean**2, 1e-16)
+    lean = (third / mass - mean * (3 * variance + mean**2)) / (2 * variance)
+    reach = np.sqrt(lean**2 + variance)
+    for side in (-1, 1):
+        z, share = origin + mean + lean + side * reach, mass * (1 - side * lean / reach) / 2
+        scale = (GAMMA * (1 + z)) ** 2
+        for j in range(len(lattice)):
+            miss = (lattice[j] - z) ** 2
+            risk[j] += share * miss / (miss + scale)
 
 
 @inline
@@ -112,11 +145,13 @@ def _lowest(values: Floats, fit: Floats) -> Floats:
         for j in range(REACH, last + 1):
             if (j == REACH or risk[j] < risk[j - 1]) and (j == last or risk[j] <= risk[j + 1]):
                 _fit(risk, j, fit, coefficients)
-                t = 0.0
+                t, value = 0.0, np.nan
                 for _ in range(6):
                     value, slope, curvature = _evaluate(coefficients, t)
                     if curvature > 0:
                         t = min(max(t - slope / curvature, -1.0), 1.0)
+                    if abs(slope) < 1e-5 * curvature:
+                        break
                 if value < best:
                     best, out[i] = value, j + t
     return out

@@ -1,7 +1,6 @@
 """Weighted sums of PDFs, for several groups of objects at once."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from phatz.arrays import Floats, Ints
 from phatz.pdfs import integrals
@@ -12,9 +11,9 @@ def stack_cdfs(pdfs: Pdfs, points: Floats, weight: Floats, group: Ints, groups: 
     """(groups, points): the sum of weight × CDF at ascending points."""
     weight = weight * pdfs.usable
     if pdfs.shared:
-        summed = csr_array((weight, (group, np.arange(len(pdfs)))), shape=(groups, len(pdfs))) @ pdfs.y
-        cdfs = np.nan_to_num(gridded(pdfs.x[0], summed).cdf(points[None]))
-        return cdfs * np.bincount(group, weight, groups)[:, None]
+        members = weight * (group == np.arange(groups)[:, None])
+        cdfs = np.nan_to_num(gridded(pdfs.x[0], np.dot(members, pdfs.y)).cdf(points[None]))
+        return cdfs * members.sum(axis=1, keepdims=True)
     out = np.zeros((groups, len(points) + 1))
     integrals.stack(
         pdfs.x, pdfs.y, pdfs.cumulative, points, np.zeros(len(pdfs)), np.ones(len(pdfs)), weight, group, out

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,7 +11,7 @@ from phatz.arrays import Floats
 from phatz.chunks import spans
 from phatz.scoring.declaration import metric
 from phatz.scoring.sample import ERROR_EDGES, Sample
-from phatz.scoring.statistics import Distribution, Score, effective_size, from_blocks, mean, rate
+from phatz.scoring.statistics import BATCH, Distribution, Score, effective_size, from_blocks, mean, rate
 
 #: 95% points of the Kolmogorov (× √n), Cramér–von Mises and Anderson–Darling (× n) statistics.
 KS_95, CVM_95, AD_95 = 1.358, 0.461, 2.492
@@ -36,9 +37,9 @@ def cde_loss(sample: Sample) -> Score:
 
 
 def _steps(sample: Sample) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """Each flat piece of F: where it starts, where it ends, and its height. In batches, to save memory."""
+    """Each flat piece of F: where it starts, where it ends, and its height."""
     ends, heights = np.r_[0, sample.pits.values, 1], np.r_[0, sample.pits.cumulative]
-    return ((ends[:-1][rows], ends[1:][rows], heights[rows]) for rows in spans(len(heights), 50_000))
+    return ((ends[:-1][rows], ends[1:][rows], heights[rows]) for rows in spans(len(heights), BATCH))
 
 
 @metric("pdf.pit_ks", needs="pdfs")
@@ -117,9 +118,9 @@ def tomographic_shift(sample: Sample) -> Score:
     edges = Distribution.of(sample.p[present], sample.weight[present]).quantiles(
         np.linspace(0, 1, TOMOGRAPHIC_BINS + 1)
     )
-    bins = np.where(present, np.searchsorted(edges[1:-1] + 1e-6, sample.p), -1)
-    members = (bins == index for index in range(TOMOGRAPHIC_BINS))
-    shifts = [_shift(sample.pdf["mean"][rows], sample.z[rows], sample.weight[rows]) for rows in members if rows.any()]
+    limits = pairwise([-np.inf, *(edges[1:-1] + 1e-6), np.inf])
+    members = (np.flatnonzero((sample.p > low) & (sample.p <= high)) for low, high in limits)
+    shifts = [_shift(sample.pdf["mean"][rows], sample.z[rows], sample.weight[rows]) for rows in members if len(rows)]
     if not shifts:
         return Score()
     error = max(shift.high - shift.low for shift in shifts) / (2 * ndtri(0.975))

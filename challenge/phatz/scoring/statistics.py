@@ -8,11 +8,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 from phatz.arrays import Bools, Floats
+from phatz.chunks import spans
 
 Z95 = 1.959964
 #: "Beyond" means by more than this, so that storing a gridded redshift as text or float32 changes nothing.
 SLACK = 1e-6
 TIE = 1e-9
+#: A long sum is taken over this many objects at a time, so that its terms stay in cache.
+BATCH = 30_000
 
 
 @dataclass(frozen=True)
@@ -141,13 +144,13 @@ class Distribution:
         """Location (c = 6) and scale (c = 9) about the median (Beers, Flynn & Gebhardt 1990)."""
         if not self.mad >= SLACK:
             return self.median, self.mad * 0
-        offset = self.values - self.median
-        near = self.weight * np.maximum(1 - (offset / (6 * self.mad)) ** 2, 0) ** 2
-        room = np.maximum(1 - (offset / (9 * self.mad)) ** 2, 0)
-        scale = np.sqrt(self.weight.sum() * (self.weight @ (offset * room**2) ** 2))
-        return self.median + float(near @ offset / near.sum()), float(
-            scale / abs(self.weight @ (room * (5 * room - 4)))
-        )
+        sums = np.zeros(4)
+        for rows in spans(len(self), BATCH):
+            offset = self.values[rows] - self.median
+            near, room = (np.maximum(1 - (offset * (1 / (c * self.mad))) ** 2, 0) for c in (6, 9))
+            terms = near**2 * offset, near**2, (offset * room**2) ** 2, room * (5 * room - 4)
+            sums += [self.weight[rows] @ term for term in terms]
+        return self.median + float(sums[0] / sums[1]), float(np.sqrt(self.weight.sum() * sums[2]) / abs(sums[3]))
 
     @cached_property
     def clipped_biweight(self) -> tuple[float, float]:

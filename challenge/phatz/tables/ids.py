@@ -41,7 +41,7 @@ def canonical_ids(values: Array, source: str) -> Ids:
     if values.dtype.kind == "f":
         return _from_floats(values, source)
     ids = [_canonical(value, source) for value in values]
-    if all(isinstance(value, int) and -(2**63) <= value < 2**63 for value in ids):
+    if all(_is_int64(value) for value in ids):
         return np.array(ids, np.int64)
     if isinstance(ids[-1], str) and ids[-1].lower().rstrip(":") in _FOOTERS:
         raise Refusal(f"{source} ends with a row called {ids[-1]!r}, which is not an object. Remove it.")
@@ -49,7 +49,7 @@ def canonical_ids(values: Array, source: str) -> Ids:
 
 
 def refuse_repeats(ids: Ids, source: str) -> None:
-    ordered = np.sort(ids.astype(str) if ids.dtype == object else ids)
+    ordered = np.sort(comparable(ids))
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if len(repeated):
         raise Refusal(f"{source} repeats ids, such as {listing(repeated, 3)}. Keep one row for each object.")
@@ -59,13 +59,29 @@ class IdIndex:
     """Finds ids among distinct others."""
 
     def __init__(self, ids: Ids) -> None:
-        import pandas as pd
-
-        self._index = pd.Index(ids, dtype=ids.dtype)
+        keys = comparable(ids)
+        self._order = np.argsort(keys)
+        self._keys = keys[self._order]
 
     def locate(self, ids: Ids) -> Ints:
         """The row of each id, or −1."""
-        return self._index.get_indexer(type(self._index)(ids, dtype=ids.dtype))
+        if not len(self._keys):
+            return np.full(len(ids), -1)
+        if self._keys.dtype.kind == "i" and ids.dtype == object:
+            whole = np.array([_is_int64(value) for value in ids], bool)
+            return np.where(whole, self.locate(np.where(whole, ids, 0).astype(np.int64)), -1)
+        keys = ids if self._keys.dtype.kind == "i" else ids.astype(str)
+        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        return np.where(self._keys[places] == keys, self._order[places], -1)
+
+
+def comparable(ids: Ids) -> Array:
+    """Names and integers cannot be sorted together."""
+    return ids.astype(str) if ids.dtype == object else ids
+
+
+def _is_int64(value: int | str) -> bool:
+    return isinstance(value, int) and -(2**63) <= value < 2**63
 
 
 def _from_floats(values: Array, source: str) -> Ids:

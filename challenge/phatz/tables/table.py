@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from phatz.arrays import Array
+from phatz.chunks import spans
 from phatz.errors import Refusal, listing
 
 #: Values in a block: few enough to stay in cache, enough to hide Python's overhead.
@@ -117,14 +118,13 @@ class Table:
         return [_concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
-def sliced(
-    fetch: Callable[[slice, Sequence[Column]], list[Array]], columns: Sequence[Column], size: int
-) -> Iterator[Block]:
+#: Reads a range of rows.
+Fetch = Callable[[slice, Sequence[Column]], list[Array]]
+
+
+def sliced(fetch: Fetch, columns: Sequence[Column], size: int) -> Iterator[Block]:
     """The blocks of a format that can read any range of rows."""
-    rows = columns[0].rows or 0
-    for start in range(0, rows, size):
-        stop = min(start + size, rows)
-        yield Block(stop - start, partial(fetch, slice(start, stop)))
+    return (Block(rows.stop - rows.start, partial(fetch, rows)) for rows in spans(columns[0].rows or 0, size))
 
 
 def _pick(arrays: Mapping[Column, Array], columns: Sequence[Column]) -> list[Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from math import ceil
 
 from phatz.catalogues.photometry import Photometry
 from phatz.chunks import map_chunks
@@ -51,11 +51,15 @@ class Simulation:
             galaxies = replace(galaxies, error=sky.noise.sigma(galaxies.flux))
             return selected_for(getattr(spec, part), selected(spec, galaxies), rng)
 
-        done = 0
-        for index, chunk in enumerate(map_chunks(draw, count()), 1):
-            if len(chunk) or not wanted:
-                yield chunk[: wanted - done]
-            if (done := done + len(chunk)) >= wanted:
-                return
-            if index >= 20 and done < LEAST_KEPT * index * draws:
-                raise Refusal(f"The spec's cuts keep under {LEAST_KEPT:.1%} of the {part} galaxies. Loosen them.")
+        done = drawn = 0
+        while True:
+            # As many chunks as the share kept so far calls for, so that none is drawn in vain.
+            needed = (wanted - done) * (drawn + 1) / (done + draws)
+            for chunk in map_chunks(draw, range(drawn, drawn + max(ceil(needed), 1))):
+                if len(chunk) or not wanted:
+                    yield chunk[: wanted - done]
+                done, drawn = done + len(chunk), drawn + 1
+                if done >= wanted:
+                    return
+                if drawn >= 20 and done < LEAST_KEPT * drawn * draws:
+                    raise Refusal(f"The spec's cuts keep under {LEAST_KEPT:.1%} of the {part} galaxies. Loosen them.")

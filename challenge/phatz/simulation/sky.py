@@ -1,20 +1,17 @@
 """Draws galaxies from a population, and observes them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-import numba
 import numpy as np
 
-from phatz.arrays import Floats
+from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
 from phatz.photometry.cosmology import distance_modulus
 from phatz.photometry.filters import Filter, load_filter
 from phatz.photometry.grid import model_fluxes
-from phatz.photometry.igm import madau
 from phatz.photometry.magnitudes import to_flux, to_magnitude
-from phatz.photometry.seds import stellar_mass
+from phatz.simulation.fluxes import DUST_STEP, IGM_STEP, MOST_DUST, mix_fluxes, tabulate_types
 from phatz.simulation.noise import Noise
 from phatz.simulation.population import Population
 
@@ -22,8 +19,6 @@ REST_BAND = "sdss2010-r"
 BRIGHTEST = 14.0
 #: Cells of the table of counts, within which redshifts and magnitudes are uniform.
 Z_CELL, MAGNITUDE_CELL = 0.005, 0.05
-DUST_STEP, MOST_DUST = 0.06, 0.6
-IGM_STRENGTHS = (0.4, 1.0, 1.6)
 
 
 class Sky:
@@ -44,31 +39,16 @@ class Sky:
         self.z = np.linspace(z_range[0], z_range[1], int(np.ceil((z_range[1] - z_range[0]) / step)) + 1)
 
         seds = [sed.normalised() for sed in population.seds]
-        self._mixes = np.array([kind.mix / kind.mix.sum() for kind in population.types])
-        self._masses = None if population.is_discrete else np.array([stellar_mass(sed) for sed in seds])
-        self._dust = np.array([kind.dust for kind in population.types])
-        if population.lines:
-            # Every SED's lines have one shape, so they are one more component.
-            lines = [sed.lines() for sed in seds]
-            self._line_strengths = np.array([line.flux.max() for line in lines])
-            seds.append(
-                replace(lines[0], flux=(strongest := max(lines, key=lambda s: s.flux.max()).flux) / strongest.max())
-            )
-        excesses = np.arange(0, MOST_DUST + 1e-9, DUST_STEP) if self._dust.any() else [0.0]
-        dusty = [sed.reddened(excess) for excess in excesses for sed in seds]
-        tables = [
-            model_fluxes(dusty, list(filters.values()), self.z, lambda rest, z, power=power: madau(rest, z) ** power)  # type: ignore[misc]
-            for power in (IGM_STRENGTHS if population.igm_scatter else [1.0])
-        ]
-        #: (redshifts, IGM strengths, dust, SEDs, bands)
-        self._table = np.array(tables).reshape(len(tables), len(excesses), len(seds), len(self.z), -1)
-        self._table = np.ascontiguousarray(self._table.transpose(3, 0, 1, 2, 4))
+        mixes = np.array([kind.mix / kind.mix.sum() for kind in population.types])
+        self._types = tabulate_types(population, seds, mixes, list(filters.values()), self.z)
+        #: The luminosity distance in units of 10 pc, over z: smooth enough to interpolate.
+        self._distance_per_z = 10 ** (0.2 * distance_modulus(self.z)) / np.maximum(self.z, 1e-4)
 
         typical = [
             sum(
                 (sed.scaled(share) for sed, share in zip(seds[1:], mix[1:], strict=False)), seds[0].scaled(mix[0])
-            ).reddened(dust)
-            for mix, dust in zip(self._mixes, self._dust, strict=True)
+            ).reddened(kind.dust)
+            for mix, kind in zip(mixes, population.types, strict=True)
         ]
         #: (types, redshifts, bands), for each type's usual SED.
         self.typical = model_fluxes(typical, list(filters.values()), self.z)
@@ -90,18 +70,20 @@ class Sky:
         self._bright_edges = np.arange(min(BRIGHTEST, np.floor(self.limit) - 6), faintest, MAGNITUDE_CELL)
         z = (self._z_edges[1:, None] + self._z_edges[:-1, None]) / 2
         counts = np.array(
-            [self.density(kind, z, self._bright_edges + MAGNITUDE_CELL / 2) for kind in range(len(self._mixes))]
+            [self.density(kind, z, self._bright_edges + MAGNITUDE_CELL / 2) for kind in range(len(self._types))]
         )
         if not counts.sum() > 1e-30:
             raise Refusal(f"The population has no galaxies brighter than magnitude_limit = {self.limit}. Raise it.")
-        self._shape, self._cumulative = counts.shape, np.cumsum(counts) / counts.sum()
+        self._shape, self._cumulative = counts.shape, np.r_[0, np.cumsum(counts) / counts.sum()]
+        self._cells = np.arange(counts.size + 1.0).clip(max=counts.size - 1)
 
     def draw(self, count: int, rng: np.random.Generator, noisy: bool = True) -> Photometry:
         """Those of `count` galaxies that are observed within the limit, in random order, with their truths.
 
         Their errors are not yet quoted.
         """
-        cells = np.searchsorted(self._cumulative, np.sort(rng.random(count))).clip(max=len(self._cumulative) - 1)
+        # Unlike searchsorted, interp starts each search where the last one ended.
+        cells = np.interp(np.sort(rng.random(count)), self._cumulative, self._cells).astype(int)
         kind, z_cell, magnitude_cell = np.unravel_index(cells, self._shape)
         brightness = to_flux(self._bright_edges[magnitude_cell] + MAGNITUDE_CELL * rng.random(count))
         seen = self.noise.band(self.reference).observe(brightness[:, None], rng)[:, 0] if noisy else brightness
@@ -110,70 +92,40 @@ class Sky:
         kind, brightness = kind[kept], brightness[kept]
         z = self._z_edges[z_cell[kept]] + (self._z_edges[1] - self._z_edges[0]) * rng.random(len(kept))
 
-        weights, dust, igm = self._vary(kind, rng)
-        places = np.c_[(z - self.z[0]) / (self.z[1] - self.z[0]), igm, dust / DUST_STEP]
-        flux, amplitude = _fluxes(self._table, places, weights, brightness, self.reference)
-        order = rng.permutation(len(z))
-        flux, kept = flux[order], kept[order]
+        mixes, dust, igm = self._vary(np.bincount(kind, minlength=len(self._types)), rng)
+        order, step = rng.permutation(len(z)), self.z[1] - self.z[0]
+        places, flux, mass = (z - self.z[0]) / step, np.empty((len(z), len(self.bands))), np.empty(len(z))
+        start = 0
+        for galaxy, mix in zip(self._types, mixes, strict=True):
+            rows = slice(start, start := start + len(mix))
+            mix_fluxes(galaxy.table, places[rows], igm[rows], dust[rows] / DUST_STEP, mix, flux[rows])
+            mass[rows] = mix @ galaxy.masses
+        amplitude = brightness / flux[:, self.reference]
+        flux = flux.take(order, axis=0) * amplitude[order, None]
         if noisy:
             flux = self.noise.observe(flux, rng)
-            flux[:, self.reference] = seen[kept]
+            flux[:, self.reference] = seen[kept[order]]
         columns = {"redshift": z, "type": kind}
-        if self._masses is not None:
-            mass = amplitude * (weights[:, : len(self._masses)] @ self._masses)
-            columns["log_mass"] = np.log10(np.where(mass > 0, mass, np.nan)) + 0.4 * distance_modulus(z)
-        return Photometry(
-            np.arange(len(z)),
-            self.bands,
-            flux,
-            np.broadcast_to(np.nan, flux.shape),
-            {name: v[order] for name, v in columns.items()},
-        )
+        if not self.population.is_discrete:
+            mass *= amplitude * (z * np.interp(z, self.z, self._distance_per_z)) ** 2
+            columns["log_mass"] = np.log10(np.where(mass > 0, mass, np.nan))
+        unquoted = np.broadcast_to(np.nan, flux.shape)
+        return Photometry(np.arange(len(z)), self.bands, flux, unquoted, {n: v[order] for n, v in columns.items()})
 
-    def _vary(self, kind: Floats, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
-        """Each galaxy's weights of the SEDs, its E(B − V), and its place among the IGM strengths."""
-        population, count = self.population, len(kind)
-        weights, dust, igm = self._mixes[kind], np.zeros(count), np.zeros(count)
-        if population.mix_scatter:
-            used = np.flatnonzero(weights)
-            weights.ravel()[used] *= np.exp(population.mix_scatter * rng.standard_normal(len(used), np.float32))
-        if population.lines:
-            strength = population.lines * rng.lognormal(
-                -(population.line_scatter**2) / 2, population.line_scatter, count
-            )
-            weights = np.c_[weights, strength * (weights @ self._line_strengths)]
-        if self._dust.any():
-            dust = (self._dust[kind] * rng.standard_exponential(count)).clip(max=MOST_DUST)
+    def _vary(self, counts: Ints, rng: np.random.Generator) -> tuple[list[Floats], Floats, Floats]:
+        """For each type, its galaxies' weights of its SEDs; and every galaxy's E(B − V) and place among the IGMs."""
+        population, count = self.population, counts.sum()
+        mixes = [np.ones((n, len(galaxy.masses))) for n, galaxy in zip(counts, self._types, strict=True)]
+        for mix, galaxy in zip(mixes, self._types, strict=True) if population.mix_scatter else ():
+            shape = (len(mix), len(galaxy.line_strengths))
+            mix[:, : shape[1]] = np.exp(population.mix_scatter * rng.standard_normal(shape, np.float32))
+        for mix, galaxy in zip(mixes, self._types, strict=True) if population.lines else ():
+            spread = population.line_scatter
+            strength = population.lines * np.exp(rng.normal(-(spread**2) / 2, spread, len(mix)))
+            mix[:, -1] = strength * (mix[:, :-1] @ galaxy.line_strengths)
+        dust, igm = np.repeat([galaxy.dust for galaxy in population.types], counts), np.zeros(count)
+        if dust.any():
+            dust = (dust * rng.standard_exponential(count)).clip(max=MOST_DUST)
         if population.igm_scatter:
-            igm = np.interp(rng.normal(1, population.igm_scatter, count), IGM_STRENGTHS, range(len(IGM_STRENGTHS)))
-        return weights, dust, igm
-
-
-@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def _fluxes(
-    table: Floats, places: Floats, weights: Floats, brightness: Floats, reference: int
-) -> tuple[Floats, Floats]:
-    """Mix the SEDs at fractional places along the table's first three axes, and scale to the reference flux."""
-    nodes, strengths, excesses, seds, bands = table.shape
-    flux, amplitude = np.zeros((len(places), bands)), np.empty(len(places))
-    rows, here = table.reshape(-1, seds * bands), np.empty(seds * bands)
-    for i in range(len(places)):
-        a, b, c = int(places[i, 0]), int(places[i, 1]), int(places[i, 2])
-        here[:] = 0
-        for iz in range(a, min(a + 2, nodes)):
-            for igm in range(b, min(b + 2, strengths)):
-                for dust in range(c, min(c + 2, excesses)):
-                    share = (
-                        (1 - abs(places[i, 0] - iz)) * (1 - abs(places[i, 1] - igm)) * (1 - abs(places[i, 2] - dust))
-                    )
-                    row = (iz * strengths + igm) * excesses + dust
-                    for k in range(len(here)):
-                        here[k] += share * rows[row, k]
-        for sed in range(seds):
-            if weights[i, sed] > 0:
-                for band in range(bands):
-                    flux[i, band] += weights[i, sed] * here[sed * bands + band]
-        amplitude[i] = brightness[i] / flux[i, reference]
-        for band in range(bands):
-            flux[i, band] *= amplitude[i]
-    return flux, amplitude
+            igm = (1 + rng.standard_normal(count) * (population.igm_scatter / IGM_STEP)).clip(0, 2)
+        return mixes, dust, igm

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from phatz.arrays import Floats
+from phatz.pdfs.integrals import kernel
 
 #: From the outputs and the targets to each object's loss, and its gradient with respect to the outputs.
 Head = Callable[[Floats, Floats], tuple[Floats, Floats]]
-#: Gives a layer's values and their slopes.
+#: Gives a layer's values and their slopes. It may overwrite its argument.
 Activation = Callable[[Floats], tuple[Floats, Floats]]
 
 #: Training is in float32, for speed. Estimates are in float64, so that they do not depend on the chunk.
@@ -28,14 +29,36 @@ def softplus(x: Floats) -> tuple[Floats, Floats]:
 
 
 def silu(x: Floats) -> tuple[Floats, Floats]:
-    gate = np.tanh(0.5 * x)
-    gate += 1
-    gate *= 0.5
-    y = x * gate
-    slope = 1 - gate
-    slope *= y
-    slope += gate
-    return y, slope
+    """x σ(x), in place."""
+    slope = 0.5 * x
+    _gate(x.reshape(-1), np.tanh(slope, out=slope).reshape(-1))
+    return x, slope
+
+
+@kernel
+def _gate(x: Floats, tangents: Floats) -> None:
+    """Turns x and tanh(x/2) into SiLU's values and slopes."""
+    one, half = x.dtype.type(1), x.dtype.type(0.5)
+    for k in range(len(x)):
+        gate = (tangents[k] + one) * half
+        x[k] *= gate
+        tangents[k] = (one - gate) * x[k] + gate
+
+
+@kernel
+def _add_bias(y: Floats, bias: Floats) -> None:
+    """NumPy takes three times as long over rows this short; and so for the sum below."""
+    for i in range(len(y)):
+        for k in range(len(bias)):
+            y[i, k] += bias[k]
+
+
+@kernel
+def _sum_rows(back: Floats, out: Floats) -> None:
+    out[:] = 0
+    for i in range(len(back)):
+        for k in range(len(out)):
+            out[k] += back[i, k]
 
 
 def softmax(x: Floats) -> Floats:
@@ -124,7 +147,7 @@ class Network:
         values, slopes = [x], []
         for layer in layers:
             y = values[-1] @ layer[:-1]
-            y += layer[-1]
+            _add_bias(y, layer[-1])
             if layer is not layers[-1]:
                 y, slope = self.activation(y)
                 slopes.append(slope)
@@ -155,7 +178,7 @@ class Network:
             back = head(values[-1], targets[rows])[1] * weight[rows, None]
             for index in reversed(range(len(layers))):
                 np.matmul(values[index].T, back, out=gradients[index][:-1])
-                back.sum(axis=0, out=gradients[index][-1])
+                _sum_rows(back, gradients[index][-1])
                 if index:
                     back = back @ layers[index][:-1].T
                     back *= slopes[index - 1]

@@ -22,7 +22,8 @@ import numpy as np
 from numpy.random import Generator
 
 import phatz
-from phatz.catalogues.read import Catalogue, CatalogueOptions
+from phatz.catalogues.bands import CatalogueOptions
+from phatz.catalogues.read import Catalogue
 from phatz.photometry.curves import read_curve
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result

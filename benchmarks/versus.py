@@ -15,10 +15,9 @@ from phatz.estimation import runner
 from phatz.estimation.codes import find_code
 from phatz.hosting.ingredients import Ingredients
 from phatz.hosting.simulated import Simulation
-from phatz.hosting.spec import load_spec
+from phatz.hosting.spec_files import load_spec
 from phatz.pdfs.summaries import point_estimate
 from phatz.photometry.grid import model_fluxes
-from phatz.photometry.igm import transparent
 from phatz.photometry.magnitudes import to_flux
 from phatz.public import Public
 from phatz.results.read import Result
@@ -185,7 +184,7 @@ def flux_grid(bench: Bench) -> Iterator[Row]:
     answer = bench.peer("speclite_grid", phatz.export(public.folder, bench.folder / "plain", "csv")).answer()
     seds, z = sorted(public.seds("templates"), key=lambda sed: sed.name), np.linspace(0, 4, 401)
     filters = public.filters(sorted(public.manifest.bands, key=lambda band: f"{band}.txt"))
-    seconds, fluxes = timed(lambda: model_fluxes(seds, filters, z, transparent), 9)
+    seconds, fluxes = timed(lambda: model_fluxes(seds, filters, z, lambda rest, z: np.ones((len(z), len(rest)))), 9)
     theirs = np.reshape(answer["maggies"], fluxes.shape) * to_flux(0)
     gap = 1086 * np.abs(np.log(fluxes[:, z < 2] / theirs[:, z < 2])).max()
     count = len(seds) * len(z)

@@ -10,7 +10,8 @@ import typer.main
 
 import phatz
 from phatz.cli import app
-from phatz.hosting.spec import Section, Spec, section_of
+from phatz.hosting.spec import Section, Spec
+from phatz.hosting.spec_files import section_of
 from phatz.scoring.metrics import METRICS
 
 MARK = "<!-- generated -->\n"

@@ -12,7 +12,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from phatz.arrays import Floats
 from phatz.chunks import map_chunks
 from phatz.estimation import Features, Photometry, Training
-from phatz.estimation.densities import Smoothed, histograms
+from phatz.estimation.densities import histograms
+from phatz.estimation.tuning import Smoothed
 
 NEEDS = {"training"}
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Photometry, Training
-from phatz.estimation.densities import Smoothed, best, histograms, validated
+from phatz.estimation.densities import best, histograms
 from phatz.estimation.neighbours import Neighbours
+from phatz.estimation.tuning import Smoothed, validated
 from phatz.photometry.magnitudes import POGSON
 
 NEEDS = {"training"}

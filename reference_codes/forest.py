@@ -13,7 +13,8 @@ from sklearn.ensemble import RandomForestRegressor
 from phatz.arrays import Floats, Ints
 from phatz.chunks import threads
 from phatz.estimation import Features, Photometry, Training
-from phatz.estimation.densities import Smoothed, sparse_histograms
+from phatz.estimation.densities import sparse_histograms
+from phatz.estimation.tuning import Smoothed
 
 NEEDS = {"training"}
 

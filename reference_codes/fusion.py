@@ -13,7 +13,6 @@ from phatz.arrays import Floats
 from phatz.chunks import map_chunks
 from phatz.estimation import Estimates, Photometry, Training
 from phatz.estimation.calibration import calibrate
-from phatz.estimation.densities import in_parallel
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.mixture_networks import Inputs, network_pdf, train_network
 from phatz.estimation.models import Models, models, sequence, with_dust
@@ -22,6 +21,7 @@ from phatz.estimation.nonnegative import fit_combinations
 from phatz.estimation.pooling import Pool
 from phatz.estimation.priors import learned_prior, spectral_classes
 from phatz.estimation.recalibration import Recalibration
+from phatz.estimation.tuning import in_parallel
 from phatz.photometry.seds import stellar_populations
 
 NEEDS = {"training"}

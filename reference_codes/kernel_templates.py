@@ -7,10 +7,10 @@ so that an undetected band does not count as a precise colour.
 
 from phatz.arrays import Floats
 from phatz.estimation import Estimates, Photometry, Training
-from phatz.estimation.densities import validated
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, models, sequence
 from phatz.estimation.priors import learned_prior, spectral_classes
+from phatz.estimation.tuning import validated
 
 NEEDS = {"filters", "training"}
 

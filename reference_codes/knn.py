@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 from phatz.arrays import Floats
 from phatz.estimation import Features, Photometry, Training
-from phatz.estimation.densities import Smoothed, best, histograms, validated
+from phatz.estimation.densities import best, histograms
 from phatz.estimation.neighbours import Neighbours
+from phatz.estimation.tuning import Smoothed, validated
 
 NEEDS = {"training"}
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Photometry
-from phatz.estimation.densities import Smoothed, histograms
+from phatz.estimation.densities import histograms
 from phatz.estimation.neighbours import Neighbours, local_fit, perturbed
+from phatz.estimation.tuning import Smoothed
 from phatz.randomness import uniform_by_id
 
 NEEDS = {"training"}

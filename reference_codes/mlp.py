@@ -5,9 +5,9 @@ is robust to outliers, where ANNz uses a quasi-Newton method on the plain square
 """
 
 from phatz.estimation import Training
-from phatz.estimation.densities import Regression
 from phatz.estimation.networks import Scaling
 from phatz.estimation.perceptrons import Perceptrons
+from phatz.estimation.tuning import Regression
 
 NEEDS = {"training"}
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Training
-from phatz.estimation.densities import Regression
 from phatz.estimation.networks import Scaling
 from phatz.estimation.perceptrons import Perceptrons
+from phatz.estimation.tuning import Regression
 
 NEEDS = {"training"}
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Photometry
-from phatz.estimation.densities import Regression
 from phatz.estimation.neighbours import Neighbours, local_fit
+from phatz.estimation.tuning import Regression
 
 NEEDS = {"training"}
 

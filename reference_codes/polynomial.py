@@ -12,8 +12,8 @@ import numpy as np
 from phatz.arrays import Floats
 from phatz.chunks import spans
 from phatz.estimation import Features, Photometry, Training
-from phatz.estimation.densities import Regression, validated
 from phatz.estimation.neighbours import Neighbours, local_fit
+from phatz.estimation.tuning import Regression, validated
 
 NEEDS = {"training"}
 

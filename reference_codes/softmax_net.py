@@ -10,8 +10,9 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Features, Photometry, Training
-from phatz.estimation.densities import Smoothed, histograms
+from phatz.estimation.densities import histograms
 from phatz.estimation.networks import Network, Scaling, cross_entropy, softmax, softplus, steps_for
+from phatz.estimation.tuning import Smoothed
 from phatz.photometry.magnitudes import to_flux
 
 NEEDS = {"training"}

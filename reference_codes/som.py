@@ -12,8 +12,9 @@ import numpy as np
 from phatz.arrays import Floats, Ints
 from phatz.chunks import map_chunks, spans
 from phatz.estimation import Features, Photometry, Training
-from phatz.estimation.densities import Smoothed, histograms
+from phatz.estimation.densities import histograms
 from phatz.estimation.neighbours import perturbed
+from phatz.estimation.tuning import Smoothed
 
 NEEDS = {"training"}
 

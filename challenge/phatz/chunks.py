@@ -57,8 +57,7 @@ def map_chunks(
 @contextmanager
 def _threads(function: Callable[[Any], Any]) -> Iterator[tuple[Submit, Callable[[], int]]]:
     count = threads()
-    # Freeing one large block raises glibc's thresholds, so that each chunk's arrays reuse memory and do not fault it
-    # in.
+    # Freeing one large block raises glibc's thresholds, so that chunks reuse memory and do not fault it in afresh.
     bytes(31 * 2**20)
     pool = ThreadPoolExecutor(count, initializer=_become_worker)
     try:

@@ -4,8 +4,9 @@ import pytest
 from astropy.table import Table
 
 from phatz import Refusal
+from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.naming import parse_bands
-from phatz.catalogues.read import Catalogue, CatalogueOptions
+from phatz.catalogues.read import Catalogue
 
 
 def read(table, **options):

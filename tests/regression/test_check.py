@@ -36,7 +36,7 @@ def test_an_unchanged_code_passes_on_any_threads(baselines, tmp_path, monkeypatc
     [
         (
             "models(data)",
-            "models(data, igm=__import__('phatz.photometry.igm', fromlist=['x']).transparent)",
+            "models(data, igm=lambda rest, z: 1 + 0 * z[:, None] * rest)",
             "regressed",
         ),
         ("Estimates(fit.z,", "Estimates(fit.z + 0.005,", "regressed"),

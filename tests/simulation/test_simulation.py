@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 import phatz
 from phatz.hosting.ingredients import Ingredients
 from phatz.hosting.simulated import Simulation
-from phatz.hosting.spec import find_spec, load_spec
+from phatz.hosting.spec_files import find_spec, load_spec
 from phatz.photometry.grid import model_fluxes
 from phatz.photometry.magnitudes import POGSON, to_flux
 from phatz.simulation.noise import Noise

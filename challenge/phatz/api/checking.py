@@ -10,9 +10,10 @@ from phatz.errors import Refusal
 from phatz.estimation import runner
 from phatz.estimation.codes import Code, find_code, reference_codes
 from phatz.files import write_text
-from phatz.hosting.spec import bundled_specs
+from phatz.hosting.spec_files import bundled_specs
 from phatz.progress import progress
-from phatz.regression.baselines import Baselines, ChallengeBaselines, Finding, judge, same_challenge
+from phatz.regression.baselines import Baselines, ChallengeBaselines
+from phatz.regression.findings import Finding, judge, same_challenge
 from phatz.regression.measurement import Arena
 from phatz.regression.outcome import Outcome
 

@@ -61,9 +61,7 @@ def combine(
 def calibrate(
     result: Any, out: str | Path, *, learn: Any, truth: Any, redshift: str | None = None, **reading: Any
 ) -> Path:
-    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return the new file's
-    path.
-    """
+    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return `out`."""
     sources, (pdf,), known = _learning(
         [result], [learn], truth, redshift, Path(out), ReadOptions(**reading), pdfs_only=True
     )

@@ -22,8 +22,9 @@ log = logging.getLogger("phatz")
 
 
 def demo(out: str | Path = "phatz-demo") -> Path:
-    """Build `phat0`, run five codes, score them and close. Returns the leaderboard's page. An earlier demo is
-    replaced.
+    """Build `phat0`, run five codes, score them and close. Returns the leaderboard's page.
+
+    An earlier demo in `out` is replaced.
     """
     out = Path(out)
     if not is_vacant(out):

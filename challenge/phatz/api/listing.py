@@ -8,7 +8,7 @@ from phatz.errors import unknown
 def list_bundled(kind: str) -> list[dict[str, Any]]:
     """A record, with a `name` and a `description`, for each of the `challenges`, `codes` or `metrics`."""
     if kind == "challenges":
-        from phatz.hosting.spec import bundled_specs, load_spec
+        from phatz.hosting.spec_files import bundled_specs, load_spec
 
         return [
             {

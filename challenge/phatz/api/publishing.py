@@ -60,8 +60,9 @@ def rescore(folder: str | Path) -> int:
 
 
 def close(folder: str | Path, *, reveal: bool = False) -> list[dict[str, Any]]:
-    """End a challenge, write `site/`, and return the final standings. `reveal` also publishes the truth; it can
-    come later.
+    """End a challenge, write `site/`, and return the final standings.
+
+    `reveal` also publishes the truth; it can come later.
     """
     with Challenge(folder) as challenge:
         ledger = challenge.ledger

@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from phatz import __version__
+from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.naming import parse_bands
 from phatz.catalogues.photometry import Photometry
-from phatz.catalogues.read import Catalogue, CatalogueOptions
+from phatz.catalogues.read import Catalogue
 from phatz.chunks import check_scheduler
 from phatz.errors import Refusal
 from phatz.estimation import runner
 from phatz.estimation.codes import find_code
+from phatz.estimation.contract import FEWEST_TRAINING
 from phatz.estimation.resume import checkpoint, digest
 from phatz.files import refuse_overwriting
 from phatz.progress import progress
@@ -54,10 +56,9 @@ def run(
     )
     if reason := runner.lacking(found, folder, chosen):
         raise Refusal(f"The code {found.name} cannot run here: {reason}.")
-    if folds is not None and (catalogue or not 2 <= folds <= chosen.train_size // runner.FEWEST_TRAINING):
+    if folds is not None and (catalogue or not 2 <= folds <= chosen.train_size // FEWEST_TRAINING):
         raise Refusal(
-            f"--folds must be at least 2, with {runner.FEWEST_TRAINING} training objects for each, "
-            "and without --catalogue."
+            f"--folds must be at least 2, with {FEWEST_TRAINING} training objects for each, and without --catalogue."
         )
     other = None
     if catalogue:

@@ -1,12 +1,12 @@
 """`score`."""
 
 import logging
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from phatz.api.notebook_inputs import named_results, with_ids
 from phatz.errors import Refusal
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result
@@ -14,9 +14,7 @@ from phatz.results.truth import read_truth
 from phatz.scoring.cuts import Selection, covered, refuse_disjoint, reweighted
 from phatz.scoring.metrics import Disclosure
 from phatz.scoring.scorecard import Scorecard, scorecard
-from phatz.tables.ids import is_id_name
 from phatz.tables.numbers import numbers
-from phatz.tables.read import is_path
 from phatz.tables.where import Expression
 
 if TYPE_CHECKING:
@@ -26,8 +24,9 @@ log = logging.getLogger("phatz")
 
 
 def score(results: Any, truth: Any, **options: Any) -> "pd.DataFrame":
-    """The same as `evaluate`, as a DataFrame: a row per result, a column per metric, then `<metric>.low` and
-    `.high`.
+    """The same as `evaluate`, as a DataFrame.
+
+    It has a row per result, and a column per metric; then `<metric>.low` and `<metric>.high`, the 95% intervals.
     """
     import pandas as pd
 
@@ -61,7 +60,7 @@ def evaluate(
     astropy Table or a dict of arrays. Bare arrays are paired by position: redshifts, or PDFs with `grid`.
     `reading` takes `point`, `ids`, `grid` and `error`.
     """
-    named, truth = _with_ids(_named(results), truth)
+    named, truth = with_ids(named_results(results), truth)
     opened = [Result(source, ReadOptions(**reading), label=name) for name, source in named]
     cut = Expression(where) if where else None
     known = read_truth(truth, redshift, [*(cut.names if cut else ()), *([magnitude] if magnitude else ())])
@@ -103,46 +102,3 @@ def evaluate(
 
         write_evaluation(Path(report), cards, known, where, magnitude)
     return cards
-
-
-def _is_bare(source: Any) -> bool:
-    """An array, a Series or a list of numbers, as opposed to a table."""
-    if is_path(source) or isinstance(source, Mapping) or hasattr(source, "columns"):
-        return False
-    if isinstance(source, list | tuple):
-        return bool(source) and isinstance(source[0], int | float | np.number)
-    return hasattr(source, "dtype") and not getattr(source.dtype, "names", None)
-
-
-def _named(results: Any) -> list[tuple[str | None, Any]]:
-    if isinstance(results, Mapping) and not any(is_id_name(str(key)) or key in ("z_phot", "pdf") for key in results):
-        named: list[tuple[str | None, Any]] = [(str(name), source) for name, source in results.items()]
-    elif isinstance(results, Sequence) and not is_path(results) and not _is_bare(results):
-        named = [(None if is_path(source) else f"result {index}", source) for index, source in enumerate(results, 1)]
-    else:
-        named = [(None, results)]
-    if not named:
-        raise Refusal("There is nothing to score. Give at least one result.")
-    return named
-
-
-def _with_ids(named: list[tuple[str | None, Any]], truth: Any) -> tuple[list[tuple[str | None, Any]], Any]:
-    """Bare arrays as tables. Series are joined on their indices, if the truth is one too."""
-    bare, indexed = _is_bare(truth), hasattr(truth, "iloc")
-    tables = []
-    for name, source in named:
-        if _is_bare(source):
-            values, source_index = source, getattr(source, "index", None) if hasattr(source, "iloc") else None
-            source = {"z_phot" if np.ndim(values) == 1 or np.shape(values)[1] == 1 else "pdf": values}
-            if bare and indexed and source_index is not None:
-                source["id"] = source_index
-            elif bare and len(values) != len(truth):
-                raise Refusal(
-                    f"There are {len(values):,} estimates and {len(truth):,} true redshifts. Give tables with ids."
-                )
-            elif bare:
-                source["id"] = truth.index if indexed else np.arange(len(values))
-        elif bare and not indexed:
-            raise Refusal("The truth has no ids to join the result on. Give it as a table with `id` and `redshift`.")
-        tables.append((name, source))
-    return tables, {"id": truth.index if indexed else np.arange(len(truth)), "redshift": truth} if bare else truth

@@ -57,9 +57,7 @@ class Features:
         return np.c_[magnitudes[:, self.reference], -np.diff(magnitudes, axis=1)]
 
     def space(self, photometry: Photometry) -> Floats:
-        """The same, for distances: the magnitude has five times the range of a colour and says less, so it is
-        shrunk.
-        """
+        """The same, for distances. The magnitude is shrunk: it has five times a colour's range, and says less."""
         return self.colours(photometry) * np.r_[0.25, np.ones(len(self.softening) - 1)]
 
     def both(self, photometry: Photometry) -> Floats:

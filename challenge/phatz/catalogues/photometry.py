@@ -1,12 +1,13 @@
 """The photometry of some objects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from phatz.arrays import Array, Bools, Floats, Ids, Ints
 from phatz.photometry.magnitudes import POGSON, to_magnitude
+from phatz.randomness import hash_ids
 
 
 @dataclass(frozen=True)
@@ -78,3 +79,18 @@ class Photometry:
 
 def column_names(bands: Sequence[str]) -> list[str]:
     return [f"{kind}{part}_{band}" for kind in ("flux", "mag") for band in bands for part in ("", "_err")]
+
+
+def sample(chunks: Iterator[Photometry], most: int) -> Photometry:
+    """A random sample that does not depend on the order of the rows."""
+    kept = next(chunks)
+    for chunk in chunks:
+        kept = Photometry.joined([kept, chunk])
+        if len(kept) > 2 * most:
+            kept = kept[np.argpartition(hash_ids(kept.ids), most)[:most]]
+    return kept[np.argsort(hash_ids(kept.ids))[:most]]
+
+
+def reference_index(bands: Sequence[str], preferred: str | None = None) -> int:
+    """Of the band that stands for an object's brightness: the one preferred if it is there, or else the middle one."""
+    return bands.index(preferred) if preferred in bands else len(bands) // 2

@@ -8,7 +8,8 @@ import signal
 import sys
 
 from phatz.cli import hosting, judging, participating  # noqa: F401 (importing them declares the commands)
-from phatz.cli.shared import app, printable
+from phatz.cli.application import app
+from phatz.cli.output import printable
 from phatz.errors import Refusal
 
 

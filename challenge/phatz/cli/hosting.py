@@ -7,8 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import phatz
-from phatz.cli import shared
-from phatz.cli.shared import Folder, Json, argument, command, option, say, say_json, say_scores, say_table
+from phatz.cli import options
+from phatz.cli.application import command
+from phatz.cli.options import Folder, Json, argument, option
+from phatz.cli.output import say, say_json, say_scores, say_table
 
 Team = Annotated[str, option("The team's name.", "TEAM")]
 Entry = Annotated[str, option("The entry's name.", "NAME")]
@@ -43,7 +45,7 @@ def list_bundled(
 def build(
     spec: Annotated[str, argument("A bundled challenge, or a spec.", "NAME|SPEC.toml")],
     folder: Annotated[str, argument("A new folder.", "DIR")],
-    seed: shared.Seed = None,
+    seed: options.Seed = None,
     test: Annotated[int | None, option("Objects in the test set.", "N")] = None,
     train: Annotated[int | None, option("Objects in the training set.", "N")] = None,
 ) -> None:
@@ -55,16 +57,16 @@ def build(
 def import_catalogue(
     catalogue: Annotated[str, argument("A file, a folder or a quoted glob.", "CATALOGUE")],
     folder: Annotated[str, argument("A new folder.", "DIR")],
-    redshift: shared.Redshift = None,
+    redshift: options.Redshift = None,
     id: Annotated[str | None, option("The column that tells repeated observations of one object.", "COL")] = None,
     train: Annotated[str, option("The share to train on, 0.5 by default; or a catalogue.", "FRACTION|FILE")] = "0.5",
     keep: Annotated[list[str] | None, option("Another column to publish. May be repeated.", "COL")] = None,
     where: Annotated[str | None, option("Keep the rows that pass this cut.", "EXPR")] = None,
-    bands: shared.Bands = None,
+    bands: options.Bands = None,
     filters: Annotated[str | None, option("A speclite or kcorrect name, or a file, for each band.", "LIST")] = None,
-    unit: shared.Unit = None,
-    zeropoint: shared.Zeropoint = None,
-    seed: shared.Seed = None,
+    unit: options.Unit = None,
+    zeropoint: options.Zeropoint = None,
+    seed: options.Seed = None,
 ) -> None:
     """Make a challenge from your own catalogue."""
     _built(
@@ -83,10 +85,8 @@ def import_catalogue(
             seed=seed,
         )
     )
-    say(
-        f"For tracks, subsamples or weights, edit a copy of {Path(folder, 'private', 'spec.toml')} and `phatz "
-        "build` it."
-    )
+    spec = Path(folder, "private", "spec.toml")
+    say(f"For tracks, subsamples or weights, edit a copy of {spec} and `phatz build` it.")
 
 
 def _built(folder: Path) -> None:
@@ -134,19 +134,19 @@ def submit(
     file: Annotated[str | None, argument("A result.", "[FILE]")] = None,
     team: Annotated[str | None, option("The team's name.", "TEAM")] = None,
     entry: Annotated[str | None, option("The entry's name; by default the file's.", "NAME")] = None,
-    track: shared.Track = None,
+    track: options.Track = None,
     received: Annotated[str | None, option("When it arrived, if not now.", "TIME")] = None,
     inbox: Annotated[str | None, option("Take each new <team>/<track>/<entry>.* of this folder.", "FOLDER")] = None,
     json: Json = False,
-    point: shared.Point = None,
-    ids: shared.Ids = None,
-    grid: shared.Grid = None,
-    error: shared.Error = None,
+    point: options.Point = None,
+    ids: options.Ids = None,
+    grid: options.Grid = None,
+    error: options.Error = None,
 ) -> None:
     """Validate, store and score an entry."""
-    options = {"point": point, "ids": ids, "grid": grid, "error": error, "received": received}
+    given = {"point": point, "ids": ids, "grid": grid, "error": error, "received": received}
     if inbox is not None and (file, team, entry, track) == (None,) * 4:
-        outcomes = phatz.submit_inbox(folder, inbox, **options)
+        outcomes = phatz.submit_inbox(folder, inbox, **given)
         if json:
             say_json(outcome.receipt.summary() for outcome in outcomes if outcome.receipt)
             return
@@ -160,7 +160,7 @@ def submit(
         return
     if inbox is not None or file is None or team is None:
         raise typer.BadParameter("give FILE and --team; or --inbox alone.")
-    receipt = phatz.submit(folder, file, team=team, entry=entry, track=track, **options)
+    receipt = phatz.submit(folder, file, team=team, entry=entry, track=track, **given)
     if json:
         say_json([receipt.summary()])
         return
@@ -207,9 +207,9 @@ def close(folder: Folder, reveal: Annotated[bool, option("Also publish the truth
 
 
 def _standings(folder: str, records: list[dict[str, Any]]) -> None:
-    from phatz.scoring.metrics import METRICS
+    from phatz.scoring.metrics import METRICS, PDF_RANKING
 
-    names = list(dict.fromkeys([phatz.rules(folder)["rank"], "pdf.crps"]))
+    names = list(dict.fromkeys([phatz.rules(folder)["rank"], PDF_RANKING]))
     rows = [
         [
             r["track"],

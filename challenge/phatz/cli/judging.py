@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 import phatz
-from phatz.cli import shared
-from phatz.cli.shared import argument, command, option, say, say_json, say_scores, say_table
+from phatz.cli import options
+from phatz.cli.application import command
+from phatz.cli.options import argument, option
+from phatz.cli.output import say, say_json, say_scores, say_table
 
 Results = Annotated[list[str], argument("One result for each code: a file, a folder or a quoted glob.", "FILE...")]
 OneResult = Annotated[str, argument("A result with PDFs: a file, a folder or a quoted glob.", "FILE")]
@@ -19,18 +21,18 @@ Truth = Annotated[str, option("A table of ids and true redshifts, with any weigh
 def score(
     files: Results,
     truth: Truth,
-    json: shared.Json = False,
+    json: options.Json = False,
     report: Annotated[str | None, option("Write the evaluation here, as pages, figures and tables.", "DIR")] = None,
     where: Annotated[str | None, option("Keep objects by truth or result columns: 'mag_i < 24'.", "EXPR")] = None,
     magnitude: Annotated[str | None, option("The truth's column for the breakdown by magnitude.", "COL")] = None,
     weight_to: Annotated[str | None, option("Weight the truth to this catalogue's colours.", "CATALOGUE")] = None,
     common: Annotated[bool, option("Keep the objects that all results cover.", None, "--common")] = False,
-    redshift: shared.Redshift = None,
-    point: shared.Point = None,
-    ids: shared.Ids = None,
-    grid: shared.Grid = None,
-    error: shared.Error = None,
-    scheduler: shared.Scheduler = None,
+    redshift: options.Redshift = None,
+    point: options.Point = None,
+    ids: options.Ids = None,
+    grid: options.Grid = None,
+    error: options.Error = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Score results against any truth table."""
     cards = phatz.evaluate(
@@ -59,11 +61,11 @@ def summarize(
     file: OneResult,
     out: Annotated[str | None, option("The photoz_* columns: a .parquet, .fits, .hdf5 or .csv file.", "FILE")] = None,
     nz: Annotated[str | None, option("A table of the whole sample's N(z).", "FILE")] = None,
-    point: shared.Point = None,
-    ids: shared.Ids = None,
-    grid: shared.Grid = None,
-    error: shared.Error = None,
-    scheduler: shared.Scheduler = None,
+    point: options.Point = None,
+    ids: options.Ids = None,
+    grid: options.Grid = None,
+    error: options.Error = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Turn PDFs into point estimates, risks and intervals."""
     if not (out or nz):
@@ -78,11 +80,11 @@ def combine(
     learn: Annotated[list[str], option("Each code's held-out predictions, in the same order.", "FILE...")],
     truth: Truth,
     out: Out,
-    redshift: shared.Redshift = None,
-    point: shared.Point = None,
-    ids: shared.Ids = None,
-    grid: shared.Grid = None,
-    error: shared.Error = None,
+    redshift: options.Redshift = None,
+    point: options.Point = None,
+    ids: options.Ids = None,
+    grid: options.Grid = None,
+    error: options.Error = None,
 ) -> None:
     """Make one photo-z from several codes."""
     phatz.combine(files, out, learn=learn, truth=truth, redshift=redshift, point=point, ids=ids, grid=grid, error=error)
@@ -95,11 +97,11 @@ def calibrate(
     learn: Annotated[list[str], option("The same code's held-out predictions.", "FILE...")],
     truth: Truth,
     out: Out,
-    redshift: shared.Redshift = None,
-    point: shared.Point = None,
-    ids: shared.Ids = None,
-    grid: shared.Grid = None,
-    error: shared.Error = None,
+    redshift: options.Redshift = None,
+    point: options.Point = None,
+    ids: options.Ids = None,
+    grid: options.Grid = None,
+    error: options.Error = None,
 ) -> None:
     """Recalibrate PDFs by their PIT."""
     phatz.calibrate(

@@ -4,8 +4,10 @@ from enum import StrEnum
 from typing import Annotated
 
 import phatz
-from phatz.cli import shared
-from phatz.cli.shared import PublicFolder, argument, command, option, say
+from phatz.cli import options
+from phatz.cli.application import command
+from phatz.cli.options import PublicFolder, argument, option
+from phatz.cli.output import say
 
 
 class Tool(StrEnum):
@@ -21,7 +23,7 @@ def export(
     public: PublicFolder,
     out: Annotated[str, argument("A new folder.", "OUT")],
     tool: Annotated[Tool, option("What to write the data for.", "lephare|eazy|rail|fits|csv", "--for")],
-    track: shared.Track = None,
+    track: options.Track = None,
 ) -> None:
     """Write the public data as another tool's input."""
     folder = phatz.export(public, out, tool.value, track=track)
@@ -33,14 +35,14 @@ def run(
     code: Annotated[str, argument("A reference code, or your own file.", "CODE|FILE.py")],
     public: PublicFolder,
     out: Annotated[str, option("A .hdf5, .parquet, .fits or .csv file; CSV has no PDFs.", "FILE")],
-    track: shared.Track = None,
+    track: options.Track = None,
     folds: Annotated[int | None, option("Estimate the training set instead, out of fold.", "K")] = None,
     catalogue: Annotated[str | None, option("Estimate this catalogue instead: a file, folder or glob.", "FILE")] = None,
-    bands: shared.Bands = None,
-    unit: shared.Unit = None,
-    zeropoint: shared.Zeropoint = None,
+    bands: options.Bands = None,
+    unit: options.Unit = None,
+    zeropoint: options.Zeropoint = None,
     seed: Annotated[int, option("Of the code's random draws; 0 by default.", "N")] = 0,
-    scheduler: shared.Scheduler = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train a code, and estimate the test set."""
     path = phatz.run(
@@ -66,12 +68,12 @@ def run(
 def validate(
     file: Annotated[str, argument("A result: a file, a folder or a quoted glob.", "FILE")],
     public: Annotated[str, option("The challenge's public folder.", "PUBLIC")],
-    track: shared.Track = None,
+    track: options.Track = None,
     out: Annotated[str | None, option("Rewrite it as one file that needs no options.", "FILE")] = None,
-    point: shared.Point = None,
-    ids: shared.Ids = None,
-    grid: shared.Grid = None,
-    error: shared.Error = None,
+    point: options.Point = None,
+    ids: options.Ids = None,
+    grid: options.Grid = None,
+    error: options.Error = None,
 ) -> None:
     """Say whether an entry would be accepted."""
     say(phatz.validate(file, public, track=track, out=out, point=point, ids=ids, grid=grid, error=error))

@@ -12,6 +12,9 @@ from phatz.photometry.filters import Filter
 from phatz.photometry.seds import Sed
 from phatz.randomness import stream
 
+#: With fewer, there is nothing to hold out for validation.
+FEWEST_TRAINING = 30
+
 
 @dataclass(frozen=True)
 class Training:

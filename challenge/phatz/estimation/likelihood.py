@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.chunks import spans
 from phatz.estimation.models import Models
+from phatz.kernels import fast, inline
 
 #: Models × objects at a time, so that the matrix products stay in cache.
 TILE = 60_000
 #: Beyond this Δχ², a model has no weight.
 NEGLIGIBLE = 80.0
-
-fast = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz", "arcp"})
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,7 @@ def _products(
                     b[k] += weight[k] * model[k] * model[k]
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@inline
 def _weight(excess: float) -> float:
     """exp(−Δχ²/2) to 10⁻⁷, by a series and repeated squaring: unlike np.exp, it compiles to vector instructions."""
     x = min(excess, NEGLIGIBLE) * (-0.5 / 512)

@@ -113,9 +113,7 @@ def with_dust(seds: Sequence[Sed], excesses: Sequence[float], laws: Sequence[Dus
 
 
 def error_function(models: Models, scale: float = 1.0) -> Floats:
-    """A template error that is least in the rest-frame optical and grows to both sides, as Brammer et al.
-    (2008) find.
-    """
+    """A template error that is least in the rest-frame optical, and grows to both sides (Brammer et al. 2008)."""
     return scale * np.interp(
         np.log(models.rest_wavelengths), np.log([1e3, 2.5e3, 4e3, 1e4, 2.5e4, 6e4]), [0.2, 0.08, 0.03, 0.04, 0.12, 0.4]
     )

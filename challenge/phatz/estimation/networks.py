@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.pdfs.integrals import kernel
+from phatz.kernels import kernel
 
 #: From the outputs and the targets to each object's loss, and its gradient with respect to the outputs.
 Head = Callable[[Floats, Floats], tuple[Floats, Floats]]

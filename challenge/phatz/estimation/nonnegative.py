@@ -8,8 +8,9 @@ import numpy as np
 
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
-from phatz.estimation.likelihood import fast, weigh
+from phatz.estimation.likelihood import weigh
 from phatz.estimation.models import Models
+from phatz.kernels import fast
 
 RIDGE = 1e-10
 

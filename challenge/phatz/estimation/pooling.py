@@ -13,7 +13,7 @@ from scipy.optimize import minimize, nnls
 from phatz.arrays import Floats
 from phatz.estimation.densities import histograms
 from phatz.pdfs.forms import gridded
-from phatz.pdfs.loss import loss
+from phatz.pdfs.loss import losses
 from phatz.pdfs.summaries import point_estimate
 
 #: Each member enters the product twice, above each of these shares of a flat PDF: with a veto, and without.
@@ -102,5 +102,4 @@ def _least_crps(parts: Sequence[Floats], grid: Floats, z: Floats, share: Floats)
 
 def _scores(pdf: Floats, grid: Floats, z: Floats, share: Floats) -> tuple[float, float]:
     pdfs = gridded(grid, pdf)
-    losses = loss((point_estimate(pdfs, "best") - z) / (1 + z))
-    return float(share @ np.nan_to_num(pdfs.crps(z), nan=0.0)), float(share @ np.nan_to_num(losses, nan=1.0))
+    return float(share @ np.nan_to_num(pdfs.crps(z))), float(share @ losses(point_estimate(pdfs, "best"), z))

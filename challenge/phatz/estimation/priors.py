@@ -8,11 +8,13 @@ from scipy.ndimage import gaussian_filter1d
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.features import Features
 from phatz.estimation.calibration import fit_at
-from phatz.estimation.contract import Training
+from phatz.estimation.contract import FEWEST_TRAINING, Training
 from phatz.estimation.densities import smoothing, sparse_histograms
 from phatz.estimation.models import Models, Prior, blueness
 from phatz.photometry.cosmology import distance_modulus, volume_element
-from phatz.photometry.magnitudes import POGSON, to_magnitude
+from phatz.photometry.luminosity import schechter
+from phatz.photometry.magnitudes import to_magnitude
+from phatz.weights import effective_size
 
 OBJECTS = 20_000
 MAGNITUDE_STEP = 0.25
@@ -36,7 +38,7 @@ def spectral_classes(models: Models) -> Ints:
 
 def learned_prior(models: Models, data: Training, classes: Ints | None = None) -> Models:
     """With P(z, class | m) estimated by kernels from the training set; unchanged if there is none."""
-    if len(data) < 30:
+    if len(data) < FEWEST_TRAINING:
         return models
     data = data[:OBJECTS]
     classes = np.zeros(len(models.seds), int) if classes is None else classes
@@ -47,7 +49,7 @@ def learned_prior(models: Models, data: Training, classes: Ints | None = None) -
     cells = np.searchsorted(edges, magnitude) * count + kind
     counts = sparse_histograms(data.redshift, data.weight, models.grid, cells, (len(edges) + 1) * count).toarray()
     # Scott's rule, on the effective number of objects.
-    narrowing = (data.weight.sum() ** 2 / (data.weight @ data.weight)) ** (-1 / 6)
+    narrowing = effective_size(data.weight) ** (-1 / 6)
     counts = (counts @ smoothing(models.grid, 0.2 * narrowing)).reshape(-1, count, len(models.grid))
     counts = gaussian_filter1d(counts, 1.5 * narrowing / MAGNITUDE_STEP, axis=0, mode="nearest")
     # A few objects' worth of the whole sample, and a trace of a flat prior, keep the unseen possible.
@@ -64,8 +66,7 @@ def luminosity_prior(models: Models, data: Training, m_star: float, alpha: float
     k_correction = (observed - observed[:, :1]).mean(axis=0)
     z = np.maximum(models.grid, 0.005)
     absolute = np.r_[edges, edges[-1]][:, None] - distance_modulus(z) - k_correction
-    log_x = ((m_star - absolute) / POGSON).clip(max=6)
-    density = volume_element(z) * np.exp((alpha + 1) * log_x - np.exp(log_x)) + 1e-300
+    density = volume_element(z) * schechter(absolute, m_star, alpha) + 1e-300
     # The function is local; without a floor it would forbid the luminous galaxies of high redshift outright.
     density += 1e-4 * density.max(axis=1, keepdims=True)
     features = Features.fit(data.unlabelled(), data.reference)

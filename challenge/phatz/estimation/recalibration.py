@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 from phatz.arrays import Floats
 from phatz.estimation.densities import histograms, smoothing
 from phatz.pdfs.forms import gridded
+from phatz.weights import effective_size
 
 #: A true redshift this far into a tail is one that the PDF had ruled out, and no reshaping can reach.
 RULED_OUT = 1e-10
@@ -49,7 +50,7 @@ class Recalibration:
 
 def _fit_map(pit: Floats, weight: Floats) -> PchipInterpolator:
     """Through as many quantiles as the sample can pin down, and straight beyond them."""
-    size = weight.sum() ** 2 / (weight @ weight)
+    size = effective_size(weight)
     reach = float(np.clip(-ndtri(min(40 / size, 0.5)), 1, 2.5))
     wanted = np.linspace(-reach, reach, 2 * int(np.clip(size**0.5 / 20, 1, 6)) + 1)
     found = ndtri(np.quantile(pit, ndtr(wanted), weights=weight, method="inverted_cdf").clip(RULED_OUT, 1 - RULED_OUT))

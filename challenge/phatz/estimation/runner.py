@@ -9,12 +9,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from phatz.arrays import Array, Floats
-from phatz.catalogues.photometry import Photometry
-from phatz.catalogues.read import sample
+from phatz.catalogues.photometry import Photometry, reference_index, sample
 from phatz.chunks import map_chunks, spans
 from phatz.errors import Refusal
 from phatz.estimation.codes import NEEDS, Code, Trained
-from phatz.estimation.contract import Estimates, Training
+from phatz.estimation.contract import FEWEST_TRAINING, Estimates, Training
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.summaries import point_estimate
 from phatz.public import Public, Track
@@ -24,8 +23,6 @@ from phatz.results.write import ResultRows
 
 CHUNK = 2000
 UNLABELLED = 20_000
-#: With fewer, there is nothing to hold out for validation.
-FEWEST_TRAINING = 30
 
 
 def training_data(
@@ -44,16 +41,13 @@ def training_data(
         some = sample(targets() if targets else public.chunks("test", track), UNLABELLED)
         return some[some.has_data]
 
-    reference = (
-        track.bands.index(manifest.reference_band) if manifest.reference_band in track.bands else len(track.bands) // 2
-    )
     templates, stars, quasars = (public.seds(kind) for kind in ("templates", "stars", "quasars"))
     return Training(
         photometry,
         objects.columns["redshift"],
         weight[order],
         manifest.grid,
-        reference,
+        reference_index(track.bands, manifest.reference_band),
         unlabelled,
         public.filters(track.bands),
         templates,

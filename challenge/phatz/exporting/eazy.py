@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from phatz.exporting.common import copy_script, curves_and_templates, save, write_settings, write_text_catalogue
+from phatz.exporting.tool_files import copy_script, curves_and_templates, save, write_settings, write_text_catalogue
 from phatz.photometry.magnitudes import ZERO_POINT
 from phatz.public import Public, Track
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from phatz.exporting.common import save
+from phatz.exporting.tool_files import save
 from phatz.public import Public, Track, write_catalogue
 
 

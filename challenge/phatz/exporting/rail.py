@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from phatz.arrays import Array
+from phatz.catalogues.photometry import reference_index
 from phatz.errors import Refusal
-from phatz.exporting.common import copy_script
+from phatz.exporting.tool_files import copy_script
 from phatz.photometry.magnitudes import POGSON, to_magnitude
 from phatz.public import Public, Track
 from phatz.tables.write import write_table
@@ -40,9 +41,7 @@ def export_rail(public: Public, track: Track, folder: Path) -> None:
         write_table(folder / f"{part}.hdf5", blocks(part))
     errors = next(public.chunks("train", track)).error.T
     limits = [to_magnitude(np.median(error[error > 0])) if (error > 0).any() else 30 for error in errors]
-    reference = (
-        manifest.reference_band if manifest.reference_band in track.bands else track.bands[len(track.bands) // 2]
-    )
+    reference = track.bands[reference_index(track.bands, manifest.reference_band)]
     settings = {
         "hdf5_groupname": "photometry",
         "bands": [f"mag_{band}" for band in track.bands],

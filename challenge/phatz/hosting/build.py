@@ -13,9 +13,10 @@ import tomli_w
 
 from phatz import public
 from phatz.arrays import Array, Ids
+from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.lima import TARGET_OBJECTS, lima_weights
-from phatz.catalogues.photometry import Photometry
-from phatz.catalogues.read import Catalogue, CatalogueOptions, sample
+from phatz.catalogues.photometry import Photometry, reference_index, sample
+from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal
 from phatz.files import is_vacant, sha256, whole
 from phatz.hosting.commitment import commitment, salt
@@ -23,7 +24,7 @@ from phatz.hosting.imported import Import, lowest_share
 from phatz.hosting.ingredients import DEFAULT_TEMPLATES, Ingredients
 from phatz.hosting.ledger import create_ledger
 from phatz.hosting.readme import write_readme
-from phatz.hosting.selection import columns_of, names_in, reference_band
+from phatz.hosting.selection import columns_of, names_in
 from phatz.hosting.simulated import Simulation
 from phatz.progress import progress
 from phatz.public import Manifest, Public, Rules, Track, catalogue_name
@@ -67,7 +68,7 @@ class _Builder:
     def __init__(self, ingredients: Ingredients, source: Simulation | Import, folder: Path, secret: str) -> None:
         self.ingredients, self.spec, self.source, self.secret = ingredients, ingredients.spec, source, secret
         self.public, self.private = folder / "public", folder / "private"
-        self.reference = reference_band(self.spec, source.bands)
+        self.reference = source.bands[reference_index(source.bands, self.spec.reference_band)]
         self.kept = self.spec.catalogue.keep if self.spec.catalogue else []
         self.weighted = bool(self.spec.catalogue and self.spec.catalogue.weight)
         self.tracks = [

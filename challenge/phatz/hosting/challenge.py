@@ -16,7 +16,7 @@ from phatz.hosting.judge import Judge
 from phatz.hosting.ledger import Ledger, Submission
 from phatz.hosting.uploads import Upload
 from phatz.public import Manifest, Public
-from phatz.scoring.metrics import METRICS
+from phatz.scoring.metrics import METRICS, PDF_RANKING
 from phatz.scoring.scorecard import Scorecard
 
 
@@ -98,7 +98,7 @@ class Challenge:
     def remember(self, row: Submission, split: str, card: Scorecard) -> None:
         packed = io.BytesIO()
         ranking = {
-            name: terms for name, terms in card.terms.items() if name in (self.public.manifest.rules.rank, "pdf.crps")
+            name: terms for name, terms in card.terms.items() if name in (self.public.manifest.rules.rank, PDF_RANKING)
         }
         np.savez(packed, **ranking)  # type: ignore[arg-type]
         self.ledger.run(

@@ -10,8 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from phatz.arrays import Bools, Ints
+from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.photometry import Photometry, column_names
-from phatz.catalogues.read import Catalogue, CatalogueOptions
+from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal
 from phatz.hosting.ingredients import Ingredients
 from phatz.hosting.selection import names_in, selected, selected_for, with_defects
@@ -113,9 +114,7 @@ class Import:
         columns = {key: objects.columns[name] for key, name in extra.items()}
         columns["redshift"] = redshifts(columns["redshift"], truth, table.source)
         if source.weight:
-            columns["weight"] = weights(
-                np.where(np.isnan(columns["redshift"]), 0, columns["weight"]), source.weight, table.source
-            )
+            columns["weight"] = weights(columns["weight"], columns["redshift"], source.weight, table.source)
         ids = objects.ids + (0 if catalogue.ids else self._numbered) if objects.ids.dtype != object else objects.ids
         self._numbered += len(objects)
         return replace(objects, ids=ids, columns=columns)

@@ -24,15 +24,16 @@ class Judge:
         wanted = ["split", magnitude, *(name for cut in cuts.values() for name in cut.names)]
         everyone = read_truth(folder / track.file("truth"), "redshift", wanted)
         self._truth = everyone.select(everyone.columns["split"] == split)
-        self._subsamples = {name: cut.mask(self._truth.columns) for name, cut in cuts.items()}
+        self.subsamples = {name: cut.mask(self._truth.columns) for name, cut in cuts.items()}
         self._magnitude = self._truth.columns[magnitude]
-        self._flat, self._track = (manifest.redshift_range[0], manifest.redshift_range[1]), track
+        self._flat = (manifest.redshift_range[0], manifest.redshift_range[1])
+        self.track, self.rank = track, manifest.rules.rank
         self.disclosure = Disclosure(FEWEST, rounded=split == "feedback")
 
     def weights(self, subsample: str) -> Floats:
         """Zero outside the subsample."""
-        return self._truth.weight if subsample == ALL else np.where(self._subsamples[subsample], self._truth.weight, 0)
+        return self._truth.weight if subsample == ALL else np.where(self.subsamples[subsample], self._truth.weight, 0)
 
     def card(self, upload: Upload, folder: Path, label: str, figures: bool = True) -> Scorecard:
-        result = upload.result(folder, label, self._track.limits)
-        return scorecard(result, self._truth, self.disclosure, self._subsamples, self._magnitude, self._flat, figures)
+        result = upload.result(folder, label, self.track.limits)
+        return scorecard(result, self._truth, self.disclosure, self.subsamples, self._magnitude, self._flat, figures)

@@ -5,15 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from phatz.arrays import Array
-from phatz.catalogues.photometry import Photometry, column_names
+from phatz.catalogues.photometry import Photometry, column_names, reference_index
 from phatz.errors import Refusal, unknown
 from phatz.hosting.spec import BlendSpec, PartSpec, Spec
 from phatz.photometry.magnitudes import POGSON, to_flux
 from phatz.tables.where import Expression
-
-
-def reference_band(spec: Spec, bands: list[str] | tuple[str, ...]) -> str:
-    return spec.reference_band or bands[len(bands) // 2]
 
 
 def names_in(*expressions: str | None) -> list[str]:
@@ -34,7 +30,7 @@ def columns_of(objects: Photometry, names: list[str]) -> dict[str, Array]:
 def with_defects(spec: Spec, objects: Photometry, rng: np.random.Generator) -> Photometry:
     """Blends, zero-point errors, unquoted scatter, and magnitudes that disagree between instruments."""
     if spec.blends and len(objects):
-        objects = _blended(spec.blends, objects, objects.bands.index(reference_band(spec, objects.bands)), rng)
+        objects = _blended(spec.blends, objects, reference_index(objects.bands, spec.reference_band), rng)
     shift = np.array([spec.bands[band].offset if band in spec.bands else 0.0 for band in objects.bands])
     columns = dict(objects.columns)
     if spec.noise.unquoted:
@@ -63,9 +59,7 @@ def _blended(blends: BlendSpec, objects: Photometry, reference: int, rng: np.ran
 def selected(spec: Spec, objects: Photometry) -> Photometry:
     """By the cuts that apply to both sets."""
     if spec.magnitude_limit is not None:
-        bright = objects.flux[:, objects.bands.index(reference_band(spec, objects.bands))] > to_flux(
-            spec.magnitude_limit
-        )
+        bright = objects.flux[:, reference_index(objects.bands, spec.reference_band)] > to_flux(spec.magnitude_limit)
         objects = objects if bright.all() else objects[bright]
     return _cut(objects, spec.where)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
 
-from phatz.catalogues.photometry import Photometry
+from phatz.catalogues.photometry import Photometry, reference_index
 from phatz.chunks import map_chunks
 from phatz.errors import Refusal
 from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.selection import reference_band, selected, selected_for, with_defects
+from phatz.hosting.selection import selected, selected_for, with_defects
 from phatz.randomness import stream
 from phatz.simulation.sky import Sky
 
@@ -29,7 +29,7 @@ class Simulation:
     def sky(self, survey: str) -> Sky:
         if survey not in self._skies:
             parts, spec = self._ingredients, self._spec
-            reference = self.bands.index(reference_band(spec, self.bands))
+            reference = reference_index(self.bands, spec.reference_band)
             noise = parts.noise(self.bands, survey)
             assert spec.magnitude_limit is not None
             sky = Sky(parts.population(), parts.filters(), noise, reference, spec.magnitude_limit, self.redshift_range)

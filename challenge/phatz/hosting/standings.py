@@ -9,7 +9,9 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.hosting.challenge import Challenge
+from phatz.hosting.judge import Judge
 from phatz.hosting.ledger import Submission
+from phatz.scoring.evaluation import ALL
 from phatz.scoring.metrics import PDF_RANKING, Disclosure
 from phatz.scoring.ranking import UNRANKED, Ranking, rank
 from phatz.scoring.scorecard import Scorecard
@@ -36,6 +38,18 @@ class Entry:
     @property
     def is_ranked(self) -> bool:
         return not self.submission or not (self.submission.late or self.submission.is_yardstick)
+
+    def record(self, split: str, subsample: str = ALL) -> dict[str, Any]:
+        """As `report --json` prints it, but not yet ranked."""
+        record = self.card.summary(subsample) | {"number": self.number, "subsample": subsample}
+        if row := self.submission:
+            record |= {"team": row.team, "entry": row.entry, "track": row.track, "kind": row.kind, "split": split}
+            record |= {
+                "received": row.received,
+                "late": bool(row.late),
+                "seconds": row.seconds and round(row.seconds, 1),
+            }
+        return record | dict.fromkeys(("rank", "rank_range", "pdf_rank"))
 
 
 @dataclass(frozen=True)
@@ -91,6 +105,11 @@ def boards(
             )
 
 
+def judged_boards(judge: Judge, entries: Sequence[Entry]) -> Iterator[Board]:
+    """Those of one track of a challenge. The first is of all objects, for point estimates."""
+    return boards(entries, judge.track.name, [ALL, *judge.subsamples], judge.rank, judge.weights, judge.disclosure)
+
+
 def challenge_boards(challenge: Challenge, split: str) -> list[Board]:
     """The feedback boards have every current entry; the final ones, each team's one."""
     manifest, ledger = challenge.public.manifest, challenge.ledger
@@ -98,15 +117,12 @@ def challenge_boards(challenge: Challenge, split: str) -> list[Board]:
     challenge.check_files(rows)
     found: list[Board] = []
     for track in manifest.tracks:
-        judge = challenge.judge(track.name, split)
         entries = [Entry(row.id or 0, challenge.card(row, split), row) for row in rows if row.track == track.name]
-        found += boards(
-            entries, track.name, ["all", *manifest.subsamples], manifest.rules.rank, judge.weights, judge.disclosure
-        )
+        found += judged_boards(challenge.judge(track.name, split), entries)
     return found
 
 
-def standings(found: Sequence[Board], split: str, subsample: str = "all") -> list[dict[str, Any]]:
+def standings(found: Sequence[Board], split: str, subsample: str = ALL) -> list[dict[str, Any]]:
     """A record for each entry, by track and then by its rank for point estimates."""
     chosen = [board for board in found if board.subsample == subsample]
     pdf_places = {number: place for board in chosen if board.kind == "pdfs" for number, place in board.places().items()}
@@ -114,15 +130,11 @@ def standings(found: Sequence[Board], split: str, subsample: str = "all") -> lis
     for board in (board for board in chosen if board.kind == "points"):
         places = board.places()
         for entry in board.entries:
-            row, place = entry.submission, places.get(entry.number, {})
-            record = entry.card.summary(subsample) | {"number": entry.number, "subsample": subsample}
-            if row:
-                record |= {"team": row.team, "entry": row.entry, "track": row.track, "kind": row.kind, "split": split}
-                record |= {
-                    "received": row.received,
-                    "late": bool(row.late),
-                    "seconds": row.seconds and round(row.seconds, 1),
-                }
-            record |= {"rank": place.get("rank"), "rank_range": place.get("rank_range")}
-            records.append(record | {"pdf_rank": pdf_places.get(entry.number, {}).get("rank")})
+            place, pdf_place = places.get(entry.number, {}), pdf_places.get(entry.number, {})
+            ranks = {
+                "rank": place.get("rank"),
+                "rank_range": place.get("rank_range"),
+                "pdf_rank": pdf_place.get("rank"),
+            }
+            records.append(entry.record(split, subsample) | ranks)
     return records

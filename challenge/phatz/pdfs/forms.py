@@ -83,7 +83,9 @@ class Pdfs:
 def gridded(x: Floats, values: Floats) -> Pdfs:
     """Values at the nodes `x`, or in the bins between the edges `x`; `x` is one grid, or a row for each object."""
     knots = _contiguous(np.atleast_2d(x))
-    broken = ~(np.isfinite(knots[:, [0, -1]]).all(axis=1) & (knots[:, 1:] >= knots[:, :-1]).all(axis=1))[:, None]
+    broken = ~np.all(
+        (knots[:, 1:] >= knots[:, :-1]) & np.isfinite(knots[:, :1]) & np.isfinite(knots[:, -1:]), 1, keepdims=True
+    )
     if broken.any():
         knots, values = np.where(broken, np.arange(knots.shape[1], dtype=float), knots), np.where(broken, 0, values)
     values = np.require(values, np.float32 if values.dtype == np.float32 else float, ["C", "W"])

@@ -4,15 +4,10 @@ Every kernel takes knots `x` of shape (1 or objects, knots), and densities `y` w
 them) or per cell (constant within it). `cdf` has a value per knot.
 """
 
-import numba
 import numpy as np
 
 from phatz.arrays import Bools, Floats, Ints
-
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-inline = numba.njit(cache=True, nogil=True, error_model="numpy", inline="always")
-#: Sums may be reordered, which lets them use vector instructions.
-summing = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+from phatz.kernels import inline, kernel, summing
 
 #: Negative values within this share of the peak are rounding.
 ROUNDING = 1e-5

@@ -3,7 +3,7 @@
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.pdfs.integrals import kernel
+from phatz.kernels import kernel
 
 #: In units of a component's width. Linear interpolation between these keeps the CDF within 4 × 10⁻⁵.
 KNOTS = np.linspace(-6, 6, 301)

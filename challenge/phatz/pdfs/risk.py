@@ -11,8 +11,8 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.chunks import spans
+from phatz.kernels import inline, kernel, summing
 from phatz.pdfs.forms import Pdfs
-from phatz.pdfs.integrals import inline, kernel, summing
 from phatz.pdfs.loss import GAMMA
 
 SPACING = 0.02

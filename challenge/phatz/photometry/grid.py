@@ -6,10 +6,10 @@ through a filter is a dot product.
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from phatz.arrays import Floats
+from phatz.kernels import fast
 from phatz.photometry.filters import Filter
 from phatz.photometry.igm import LYMAN_ALPHA, Igm, madau
 from phatz.photometry.seds import Sed
@@ -47,7 +47,7 @@ def _cell_means(x: Floats, y: Floats, edges: Floats) -> Floats:
     return np.maximum(np.diff(cumulative), 0) / np.diff(edges)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _integrate(spectra: Floats, transmission: Floats, response: Floats, starts: Floats, out: Floats) -> None:
     """`starts` is where the response's first cell falls among the spectra's cells, at each redshift."""
     size = len(response) - 1

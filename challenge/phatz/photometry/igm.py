@@ -38,7 +38,3 @@ def step(rest: Floats, z: Floats) -> Floats:
     below_alpha = madau(np.linspace(1050, 1170, 61), z).mean(axis=1, keepdims=True)
     below_beta = madau(np.linspace(920, 1015, 96), z).mean(axis=1, keepdims=True)
     return np.select([rest < LYMAN_LIMIT, rest < LYMAN_BETA, rest < LYMAN_ALPHA], [0.0, below_beta, below_alpha], 1.0)
-
-
-def transparent(rest: Floats, z: Floats) -> Floats:
-    return np.ones((len(z), len(rest)))

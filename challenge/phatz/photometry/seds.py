@@ -87,9 +87,7 @@ def stellar_populations() -> list[Sed]:
 
 
 def stellar_mass(sed: Sed) -> float:
-    """Its own; or for an empirical SED, that of the mixture of kcorrect's populations that fits it from 0.25 to
-    2 µm.
-    """
+    """Its own; or else that of the mixture of kcorrect's populations that fits it from 0.25 to 2 µm."""
     if np.isfinite(sed.mass):
         return sed.mass
     from scipy.optimize import nnls

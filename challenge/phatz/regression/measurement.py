@@ -9,7 +9,7 @@ from phatz.estimation import runner
 from phatz.estimation.codes import Code
 from phatz.hosting.build import build_challenge
 from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.spec import find_spec, load_spec
+from phatz.hosting.spec_files import find_spec, load_spec
 from phatz.public import Public
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from phatz.regression.baselines import Finding
+from phatz.regression.findings import Finding
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phatz.hosting.standings import Board, Entry
+from phatz.hosting.yardsticks import CONTROL
 from phatz.reporting.drawing import COLOURS, GREY, Chart, series, short
 from phatz.reporting.entry_charts import AXES, plot_bins
 
@@ -35,6 +36,11 @@ class Comparison:
     def leaders(self) -> list[Entry]:
         return self.board.ranked[:NAMED]
 
+    @property
+    def plotted(self) -> list[Entry]:
+        """The control is so far behind that it would flatten the rest."""
+        return [entry for entry in self.leaders if entry.name != CONTROL] or self.leaders
+
     def across_tracks(self, entry: Entry) -> list[tuple[int, Entry]]:
         return [
             (at, other) for at, board in enumerate(self.tracks) for other in board.entries if other.label == entry.label
@@ -46,10 +52,10 @@ def _scatter_outliers(ax: "Axes", data: Comparison) -> None:
         scores = entry.card.scores["all"]
         return scores["phat1.scatter"].value, 100 * scores["phat1.outliers"].value
 
-    others = [entry for entry in data.board.ranked[NAMED:] if entry.name != "train-z"]
+    others = [entry for entry in data.board.ranked[NAMED:] if entry.name != CONTROL]
     if others:
         ax.plot(*zip(*map(place, others), strict=True), ".", color=GREY, label="others")
-    for index, entry in enumerate(entry for entry in data.leaders if entry.name != "train-z" or len(data.leaders) == 1):
+    for index, entry in enumerate(data.plotted):
         ax.plot(*place(entry), ls="", ms=6, label=short(entry.label), **series(index))
         path = [place(other) for _, other in data.across_tracks(entry)]
         for start, end in pairwise(path):
@@ -64,7 +70,7 @@ def _scatter_outliers(ax: "Axes", data: Comparison) -> None:
 
 
 def _loss_by(axis: str, ax: "Axes", data: Comparison) -> None:
-    for index, entry in enumerate(entry for entry in data.leaders if entry.name != "train-z" or len(data.leaders) == 1):
+    for index, entry in enumerate(data.plotted):
         plot_bins(ax, entry.card.breakdowns.get("bins", {}).get(axis, []), "hsc.loss", short(entry.label), index)
     ax.set(xlabel=AXES[axis], ylabel="hsc.loss", ylim=(0, None))
     ax.legend()

@@ -10,12 +10,12 @@ from filelock import FileLock
 
 from phatz import __version__
 from phatz.files import whole
-from phatz.hosting.baselines import add_yardsticks
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.commitment import salt
 from phatz.hosting.judge import FEWEST
-from phatz.hosting.standings import Board, Entry, boards, challenge_boards, standings
+from phatz.hosting.standings import Board, Entry, challenge_boards, judged_boards, standings
 from phatz.hosting.uploads import Upload
+from phatz.hosting.yardsticks import add_yardsticks
 from phatz.public import MANIFEST, Manifest
 from phatz.reporting.comparison_charts import Comparison
 from phatz.reporting.downloads import as_csv, as_json, flat
@@ -60,7 +60,7 @@ def write_site(challenge: Challenge) -> list[dict[str, Any]]:
         if revealed:
             files |= _revelation(challenge)
         publish(challenge.folder / "site", files, ours=True)
-    records = standings(found, split) + [_late_record(entry) for entry in late]
+    records = standings(found, split) + [entry.record("feedback") for entry in late]
     return [record for record in records if record["kind"] in ("team", "reference")]
 
 
@@ -80,13 +80,6 @@ def publication(manifest: Manifest, found: Sequence[Board], split: str, late: Se
     return Publication(manifest.title, facts, found, downloads, {"data.html": "Data and rules"}, late)
 
 
-def _late_record(entry: Entry) -> dict[str, Any]:
-    row = entry.submission
-    assert row is not None
-    who = {"team": row.team, "entry": row.entry, "track": row.track, "kind": row.kind, "split": "feedback"}
-    return entry.card.summary() | who | {"received": row.received, "late": True, "rank": None}
-
-
 def _survey_figures(challenge: Challenge) -> dict[str, bytes]:
     survey = Survey.of(challenge.public)
     return draw([chart for chart in SURVEY_CHARTS if chart.applies(survey)], survey)
@@ -102,16 +95,12 @@ def _comparison(challenge: Challenge, site: Publication, track: str, closed: boo
     history = [Entry(row.id or 0, challenge.card(row, "feedback"), row) for row in sent]
     ranks = []
     if closed:
-        judge = challenge.judge(track, "feedback")
         earlier = [
             Entry(e.number, challenge.card(e.submission, "feedback"), e.submission)
             for e in board.ranked
             if e.submission
         ]
-        before, after = (
-            next(boards(earlier, track, ["all"], board.metric, judge.weights, judge.disclosure)).places(),
-            board.places(),
-        )
+        before, after = next(judged_boards(challenge.judge(track, "feedback"), earlier)).places(), board.places()
         ranks = [
             (e.label, before[e.number]["rank"], after[e.number]["rank"])
             for e in board.ranked

@@ -14,7 +14,7 @@ from phatz.files import sha256
 from phatz.hosting.commitment import commitment
 from phatz.hosting.judge import Judge
 from phatz.hosting.ledger import Submission
-from phatz.hosting.standings import Board, Entry, boards
+from phatz.hosting.standings import Board, Entry, judged_boards
 from phatz.hosting.uploads import Upload
 from phatz.public import MANIFEST, Manifest, Public, read_manifest
 from phatz.reporting.folder import LIST, listed
@@ -69,9 +69,7 @@ def _recomputed(manifest: Manifest, rows: list[Submission], revealed: Path) -> l
             else:
                 card = judge.card(upload, revealed / "entries", row.entry, figures=False)
             entries.append(Entry(row.id or 0, replace(card, name=row.entry), row))
-        found += boards(
-            entries, track.name, ["all", *manifest.subsamples], manifest.rules.rank, judge.weights, judge.disclosure
-        )
+        found += judged_boards(judge, entries)
     return found
 
 
@@ -90,9 +88,7 @@ def _number(text: str) -> float | str:
 
 
 def _same(ours: Any, theirs: Any) -> bool:
-    """Numbers may differ by another machine's rounding, and a later release may know more metrics than were
-    published.
-    """
+    """Numbers may differ by another machine's rounding, and a later release may know more metrics."""
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return all(key in ours and _same(ours[key], value) for key, value in theirs.items())
     if isinstance(ours, list) and isinstance(theirs, list):

@@ -17,7 +17,8 @@ from phatz.results.options import STATISTICS, ReadOptions
 from phatz.results.parts import Part, find_parts
 from phatz.results.pdf_columns import PdfColumns, find_pdfs, gaussians
 from phatz.results.write import FORMAT_KEY, FORMAT_VERSION
-from phatz.tables.ids import canonical_ids, find_ids, refuse_repeats
+from phatz.tables.ids import canonical_ids, find_ids, refuse_repeats, require_ids
+from phatz.tables.memory import is_bare
 from phatz.tables.read import is_path, open_table
 from phatz.tables.redshifts import find_estimate, redshifts
 from phatz.tables.table import BLOCK_VALUES, Block, Column, Limits, Table
@@ -222,9 +223,7 @@ def _apply(task: Callable[[Predictions, Any], Output], job: tuple[Chunk, Any]) -
 
 
 def _given_ids(source: Any, limits: Limits) -> Ids:
-    bare = not is_path(source) and np.ndim(source) == 1 and not getattr(getattr(source, "dtype", None), "names", None)
+    bare = is_bare(source) or isinstance(source, list | tuple | range)
     table = open_table({"id": source} if bare else source, None if is_path(source) else "--ids", limits)
-    column = find_ids(table, table.columns[0].name if len(table.columns) == 1 else None)
-    if column is None:
-        raise Refusal(f"{table.source} has no id column. Its columns are: {table.names()}. Call one 'id'.")
+    column = require_ids(table, table.columns[0].name if len(table.columns) == 1 else None)
     return canonical_ids(table.read([column])[0], table.source)

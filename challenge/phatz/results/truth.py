@@ -10,7 +10,7 @@ import numpy as np
 from phatz.arrays import Array, Bools, Floats, Ids, Ints
 from phatz.errors import Refusal
 from phatz.randomness import hash_ids
-from phatz.tables.ids import IdIndex, canonical_ids, find_ids, refuse_repeats
+from phatz.tables.ids import IdIndex, canonical_ids, refuse_repeats, require_ids
 from phatz.tables.numbers import weights
 from phatz.tables.read import is_path, open_tables
 from phatz.tables.redshifts import find_truth, redshifts
@@ -45,18 +45,15 @@ def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] =
     label = str(source) if is_path(source) else "the truth"
     parts: list[dict[str, Array]] = []
     for table in open_tables(source, label):
-        id_column, z_column, weight = find_ids(table), find_truth(table, redshift), table.find("weight", "weights")
-        if id_column is None:
-            raise Refusal(f"{table.source} has no id column. Its columns are: {table.names()}. Call one 'id'.")
+        id_column, z_column, weight = require_ids(table), find_truth(table, redshift), table.find("weight", "weights")
         others = {name: column for name in wanted if (column := table.find(name))}
         if "redshift" in wanted:
             others["redshift"] = z_column
         ids, z, *rest = table.read([id_column, z_column, *others.values(), *([weight] if weight else [])])
         z = redshifts(z, z_column.name, table.source)
-        known = np.isfinite(z)
         part = {" ids": canonical_ids(ids, table.source), " z": z, **dict(zip(others, rest, strict=False))}
         if weight:
-            part[" weight"] = weights(np.where(known, rest[-1], 0), weight.name, table.source)
+            part[" weight"] = weights(rest[-1], z, weight.name, table.source)
         if parts and part.keys() != parts[0].keys():
             raise Refusal(f"{table.source} has other columns than the rest of {label}. Give them all the same.")
         parts.append(part)

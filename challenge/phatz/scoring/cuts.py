@@ -83,9 +83,10 @@ def refuse_disjoint(results: Sequence[Result]) -> None:
 
 def reweighted(truth: Truth, source: Any, redshift: str | None, target: Any) -> Truth:
     """With Lima weights towards the target catalogue, in the bands that both have."""
+    from phatz.catalogues.bands import CatalogueOptions
     from phatz.catalogues.lima import TARGET_OBJECTS, lima_weights
-    from phatz.catalogues.photometry import Photometry
-    from phatz.catalogues.read import Catalogue, CatalogueOptions, sample
+    from phatz.catalogues.photometry import Photometry, reference_index, sample
+    from phatz.catalogues.read import Catalogue
 
     # Fluxes with no unit need only be in the same one.
     ours = Catalogue(source, CatalogueOptions(redshift=redshift, assume_unit=True))
@@ -101,7 +102,7 @@ def reweighted(truth: Truth, source: Any, redshift: str | None, target: Any) -> 
     objects = Photometry.joined(list(ours.chunks())).in_bands(bands)
     wanted = sample(theirs.chunks(), TARGET_OBJECTS).in_bands([spelling[name.lower()] for name in bands])
     objects = objects[IdIndex(objects.ids).locate(truth.ids)]
-    return replace(truth, weight=lima_weights(objects, wanted, len(bands) // 2, truth.weight))
+    return replace(truth, weight=lima_weights(objects, wanted, reference_index(bands), truth.weight))
 
 
 def _columns(predictions: Predictions, summaries: bool) -> tuple[Ids, dict[str, Array]]:

@@ -13,6 +13,7 @@ from phatz.scoring.statistics import Score
 
 Compute = Callable[[Sample], Score]
 
+#: The usual source of each family of names, in the order that pages show them.
 FAMILIES = {
     "hsc": "Tanaka et al. 2018",
     "phat0": "Hildebrandt et al. 2010, §3",
@@ -29,6 +30,7 @@ FAMILIES = {
 class Metric:
     name: str
     definition: str
+    source: str
     compute: Compute
     #: The best value: −∞ where lower is better, 0 for a bias, 0.68 for a coverage.
     ideal: float = -np.inf
@@ -42,10 +44,6 @@ class Metric:
     @property
     def family(self) -> str:
         return self.name.partition(".")[0]
-
-    @property
-    def source(self) -> str:
-        return FAMILIES[self.family]
 
     @property
     def direction(self) -> str:
@@ -75,12 +73,15 @@ class Metric:
 DECLARED: dict[str, Metric] = {}
 
 
-def metric(name: str, definition: str = "", **traits: object) -> Callable[[Compute], Compute]:
-    """Declare the decorated function as a metric. Its docstring is the definition, unless one is given."""
+def metric(name: str, definition: str = "", source: str = "", **traits: object) -> Callable[[Compute], Compute]:
+    """Declare the decorated function as a metric. Its docstring is the definition, unless one is given.
+
+    A new family of names needs a `source`.
+    """
 
     def declare(compute: Compute) -> Compute:
         text = definition or " ".join(inspect.cleandoc(compute.__doc__ or "").split())
-        DECLARED[name] = Metric(name, text, compute, **traits)  # type: ignore[arg-type]
+        DECLARED[name] = Metric(name, text, source or FAMILIES[name.partition(".")[0]], compute, **traits)  # type: ignore[arg-type]
         return compute
 
     return declare

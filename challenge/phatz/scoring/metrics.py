@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
 from phatz.chunks import map_chunks
-from phatz.scoring import pdf_metrics, point_metrics  # noqa: F401 (importing them declares the metrics)
 from phatz.scoring.declaration import DECLARED, FAMILIES, Metric
 from phatz.scoring.sample import Sample
 from phatz.scoring.statistics import Score
 
-METRICS = dict(sorted(DECLARED.items(), key=lambda item: list(FAMILIES).index(item[1].family)))
+# Importing a file called *_metrics.py declares its metrics.
+for _path in sorted(Path(__file__).parent.glob("*_metrics.py")):
+    import_module(f"phatz.scoring.{_path.stem}")
+_ORDER = list(dict.fromkeys([*FAMILIES, *(metric.family for metric in DECLARED.values())]))
+METRICS = dict(sorted(DECLARED.items(), key=lambda item: _ORDER.index(item[1].family)))
 #: Only a mean over all objects may rank: a scatter, for one, improves when hard objects are left out.
 RANKING = [name for name, metric in METRICS.items() if metric.terms and metric.needs == "points"]
 PDF_RANKING = "pdf.crps"
@@ -33,12 +38,12 @@ class Disclosure:
             return score
         error = score.chance / 2 if np.isnan(score.high - score.low) else (score.high - score.low) / 4
         step = rounding_step(error if error > 1e-7 else max(abs(score.value) / 100, 1e-7))
-        value, chance = (
-            float(f"{np.round(v / s) * s + 0.0:.12g}") for v, s in ((score.value, step), (score.chance, step))
-        )
-        low, high = (
-            float(f"{ends * step + 0.0:.12g}") for ends in (np.floor(score.low / step), np.ceil(score.high / step))
-        )
+        steps = [
+            *np.round([score.value / step, score.chance / step]),
+            np.floor(score.low / step),
+            np.ceil(score.high / step),
+        ]
+        value, chance, low, high = (float(f"{count * step + 0.0:.12g}") for count in steps)
         return replace(score, value=value, low=low, high=high, chance=chance)
 
 

@@ -11,7 +11,8 @@ from phatz.arrays import Floats
 from phatz.chunks import spans
 from phatz.scoring.declaration import metric
 from phatz.scoring.sample import ERROR_EDGES, Sample
-from phatz.scoring.statistics import BATCH, Distribution, Score, effective_size, from_blocks, mean, rate
+from phatz.scoring.statistics import BATCH, Distribution, Score, from_blocks, mean, rate
+from phatz.weights import effective_size
 
 #: 95% points of the Kolmogorov (× √n), Cramér–von Mises and Anderson–Darling (× n) statistics.
 KS_95, CVM_95, AD_95 = 1.358, 0.461, 2.492

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.pdfs.loss import loss
+from phatz.pdfs.loss import losses
 from phatz.scoring.declaration import metric
 from phatz.scoring.sample import Sample
 from phatz.scoring.statistics import Distribution, Score, beyond, mean, rate
 
 
 def _losses(sample: Sample) -> Floats:
-    return np.nan_to_num(loss(sample.delta), nan=1.0)
+    return losses(sample.p, sample.z)
 
 
 @metric("hsc.loss", terms=_losses)

@@ -9,7 +9,8 @@ from phatz.arrays import Floats, Ints
 from phatz.chunks import spans
 from phatz.scoring.metrics import Disclosure, rounding_step
 from phatz.scoring.scorecard import Scorecard
-from phatz.scoring.statistics import Z95, effective_size
+from phatz.scoring.statistics import Z95
+from phatz.weights import effective_size
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from phatz.arrays import Bools, Floats
 from phatz.chunks import spans
+from phatz.weights import effective_size
 
 Z95 = 1.959964
 #: "Beyond" means by more than this, so that storing a gridded redshift as text or float32 changes nothing.
@@ -38,11 +39,6 @@ class Score:
 def beyond(values: Floats, threshold: float) -> Bools:
     """True for NaN too: an object with no prediction is an outlier."""
     return ~(np.abs(values) <= threshold + SLACK)
-
-
-def effective_size(weight: Floats) -> float:
-    """Kish's (Σw)²/Σw²."""
-    return float(weight.sum() ** 2 / (weight @ weight))
 
 
 def mean(values: Floats, weight: Floats) -> Score:

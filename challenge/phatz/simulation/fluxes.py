@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numba
 import numpy as np
 
 from phatz.arrays import Floats
+from phatz.kernels import fast
 from phatz.photometry.filters import Filter
 from phatz.photometry.grid import model_fluxes
 from phatz.photometry.igm import madau
@@ -58,7 +58,7 @@ def _igm(power: float, rest: Floats, z: Floats) -> Floats:
     return madau(rest, z) ** power
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@fast
 def mix_fluxes(table: Floats, z: Floats, igm: Floats, dust: Floats, weights: Floats, flux: Floats) -> None:
     """Fill `flux` with each galaxy's mix of the SEDs, at its fractional place along the table's first three axes."""
     nodes, strengths, excesses, seds, bands = table.shape

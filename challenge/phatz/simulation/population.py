@@ -8,6 +8,7 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.photometry.cosmology import distance_modulus, volume_element
+from phatz.photometry.luminosity import schechter
 from phatz.photometry.magnitudes import POGSON
 from phatz.photometry.seds import Sed
 
@@ -52,9 +53,9 @@ class Population:
         """Galaxies of one type per steradian, redshift and magnitude. The arguments broadcast."""
         galaxy = self.types[kind]
         absolute = magnitude - (distance_modulus(z) + k_correction)
-        log_x = ((galaxy.m_star - absolute) / POGSON - galaxy.luminosity_evolution * np.log1p(z)).clip(max=6)
-        schechter = np.exp((galaxy.alpha + 1) * log_x - np.exp(log_x)) * (absolute < FAINTEST_ABSOLUTE)
-        return galaxy.phi_star / POGSON * (1 + z) ** galaxy.density_evolution * volume_element(z) * schechter
+        m_star = galaxy.m_star - POGSON * galaxy.luminosity_evolution * np.log1p(z)
+        shape = schechter(absolute, m_star, galaxy.alpha) * (absolute < FAINTEST_ABSOLUTE)
+        return galaxy.phi_star / POGSON * (1 + z) ** galaxy.density_evolution * volume_element(z) * shape
 
 
 def is_discrete(population: Any, types: Iterable[Any]) -> bool:

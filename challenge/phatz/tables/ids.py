@@ -34,6 +34,12 @@ def find_ids(table: Table, name: str | None = None) -> Column | None:
     return column and replace(column, verbatim=True)
 
 
+def require_ids(table: Table, name: str | None = None) -> Column:
+    if column := find_ids(table, name):
+        return column
+    raise Refusal(f"{table.source} has no id column. Its columns are: {table.names()}. Call one 'id'.")
+
+
 def canonical_ids(values: Array, source: str) -> Ids:
     """Ids in which 17240, "17240", 17240.0 and 1.724e4 are one value."""
     if values.dtype.kind == "i" or (values.dtype.kind == "u" and values.max(initial=0) < 2**63):

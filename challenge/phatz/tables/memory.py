@@ -59,3 +59,12 @@ def plain(values: Any, width: int = 1) -> Array:
 def _is_nan(cell: Any) -> bool:
     """As a join in pandas leaves where it found no row."""
     return isinstance(cell, float) and np.isnan(cell)
+
+
+def is_bare(source: Any) -> bool:
+    """An array, a Series or a list of numbers, as opposed to a table."""
+    if isinstance(source, Mapping) or hasattr(source, "columns"):
+        return False
+    if isinstance(source, list | tuple):
+        return bool(source) and isinstance(source[0], int | float | np.number)
+    return hasattr(source, "dtype") and not getattr(source.dtype, "names", None)

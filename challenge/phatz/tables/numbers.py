@@ -53,8 +53,9 @@ def numbers(values: Array, name: str, source: str) -> Floats:
     return parsed.reshape(values.shape)
 
 
-def weights(values: Array, name: str, source: str) -> Floats:
-    weight = numbers(values, name, source).astype(float)
+def weights(values: Array, z: Floats, name: str, source: str) -> Floats:
+    """A row with no redshift is left out, so it needs none."""
+    weight = numbers(np.where(np.isnan(z), 0, values) if values.ndim == 1 else values, name, source).astype(float)
     if weight.ndim > 1 or not (np.isfinite(weight) & (weight >= 0)).all():
         raise Refusal(f"{source}: column {name!r} has empty or negative weights. Give each object one of 0 or more.")
     return weight

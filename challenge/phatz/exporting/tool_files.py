@@ -1,4 +1,4 @@
-"""What the exports share."""
+"""The kinds of file that other tools read: curves, text catalogues, settings, and a script to run."""
 
 import shutil
 from collections.abc import Mapping, Sequence

@@ -44,7 +44,8 @@ def commands() -> Iterator[str]:
         yield from (f"## {name}", "", command.help, "", "```text", *examples, "```", "", row("", ""), row("---", "---"))
         for parameter in command.params:
             words = [parameter.opts[0]] if parameter.opts[0].startswith("-") else []
-            yield row(f"`{' '.join(filter(None, [*words, parameter.metavar]))}`", parameter.help)
+            usage = " ".join(filter(None, [*words, parameter.metavar])) + "..." * (parameter.nargs < 0)
+            yield row(f"`{usage}`" if words or parameter.required else f"`[{usage}]`", parameter.help)
         yield ""
 
 

@@ -7,8 +7,16 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from phatz.errors import Refusal
+
+
+def user_path(path: Any, what: str = "This") -> Path:
+    """With any ~ expanded, as pandas and astropy do."""
+    if not isinstance(path, str | os.PathLike):
+        raise Refusal(f"{what} must be a file or a folder, and a {type(path).__name__} was given. Save it first.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on ~$name, which is a file's name)
 
 
 def sha256(path: Path) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from phatz.arrays import Floats, Ids
 from phatz.catalogues.photometry import Photometry, column_names
 from phatz.errors import Refusal, check_format, reading, unknown
-from phatz.files import write_text
+from phatz.files import user_path, write_text
 from phatz.photometry.curves import read_curve, write_curve
 from phatz.photometry.filters import Filter
 from phatz.photometry.seds import Sed
@@ -112,7 +112,7 @@ def read_manifest(path: Path) -> Manifest:
 class Public:
     def __init__(self, folder: str | Path) -> None:
         """`folder` is `public/`, or the challenge that holds it."""
-        folder = Path(folder)
+        folder = user_path(folder)
         self.folder = folder / "public" if (folder / "public" / MANIFEST).is_file() else folder
         if not (self.folder / MANIFEST).is_file():
             raise Refusal(f"{folder} has no {MANIFEST}. Give a challenge's public folder, such as `phatz build` makes.")

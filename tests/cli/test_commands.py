@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -24,7 +25,9 @@ def test_version_and_completion():
     assert sorted(cli(env=asking).stdout.split()) == ["submit", "summarize"]
 
 
-@pytest.mark.parametrize(("kind", "name"), [("challenges", "phat0"), ("codes", "train-z"), ("metrics", "hsc.loss")])
+@pytest.mark.parametrize(
+    ("kind", "name"), [("challenges", "phat0"), ("codes", "train-z"), ("metrics", "hsc.loss"), ("filters", "hsc2017-g")]
+)
 def test_list_prints_json(kind, name):
     assert name in [record["name"] for record in json.loads(cli("list", kind, "--json").stdout)]
 
@@ -47,6 +50,13 @@ def test_a_missing_empty_or_wrong_file_gets_one_message_and_status_1(challenge, 
     assert done.stdout == ""
     assert re.fullmatch(r"Error: .*a\.csv.*\n", done.stderr)
     assert "\x1b" not in done.stderr
+
+
+def test_the_parts_of_a_result_may_be_given_as_the_shell_expands_them(tmp_path):
+    for part in (1, 2):
+        (tmp_path / f"tract{part}.csv").write_text(f"id,P0.0,P0.5,P1.0\n{part},0,1,0\n")
+    cli("summarize", "tract1.csv", "tract2.csv", "--out", "all.csv", cwd=tmp_path)
+    assert pd.read_csv(tmp_path / "all.csv")[["id", "photoz_mean"]].to_numpy().tolist() == [[1, 0.5], [2, 0.5]]
 
 
 def test_wrong_usage_is_status_2(challenge):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from phatz.api.notebook_inputs import several
 from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.naming import parse_bands
 from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal, unknown
+from phatz.files import user_path
 from phatz.hosting.build import build_challenge
 from phatz.hosting.ingredients import Ingredients
 from phatz.hosting.spec_files import find_spec, load_spec, parse_spec, spec_name
@@ -21,8 +23,8 @@ def build(
 ) -> Path:
     """Make a challenge from a bundled name or a TOML spec, and return its folder. With a `seed` it is not blind."""
     path = find_spec(spec)
-    build_challenge(Ingredients(load_spec(path, test, train), path.parent), Path(folder), seed)
-    return Path(folder)
+    build_challenge(Ingredients(load_spec(path, test, train), path.parent), user_path(folder), seed)
+    return user_path(folder)
 
 
 def import_catalogue(
@@ -45,24 +47,25 @@ def import_catalogue(
     `train` is the share of objects to train on, or a catalogue of its own. `filters` is a curve for each band, in
     order or as `band=curve`, separated by commas.
     """
+    catalogue = user_path(catalogue, "The catalogue")
     truth = find_truth(next(open_tables(catalogue)), redshift).name
     found = Catalogue(catalogue, CatalogueOptions(parse_bands(bands) if bands else None, unit, zeropoint, id, truth))
     found.require_errors()
     curves = _curves(filters, found.names) if filters else {}
-    separate = not re.fullmatch(r"[-+]?[\d.]+", str(train)) or str(train).count(".") > 1 or str(train) == "."
+    share = _share(str(train))
     fields: dict[str, Any] = {
-        "name": spec_name(Path(folder).resolve()),
+        "name": spec_name(user_path(folder).resolve()),
         "where": where,
         "catalogue": {
-            "files": [str(Path(catalogue).absolute())],
-            "train_files": [str(Path(str(train)).absolute())] if separate else [],
+            "files": [str(catalogue.absolute())],
+            "train_files": [str(user_path(str(train)).absolute())] if share is None else [],
             "redshift": truth,
             "id": id,
             "unit": unit,
             "zeropoint": zeropoint,
-            "keep": [name.strip() for names in keep for name in names.split(",")],
+            "keep": [name.strip() for names in several(keep) for name in names.split(",")],
         },
-        "train": {"fraction": None if separate else float(str(train)), "folds": 5},
+        "train": {"fraction": share, "folds": 5},
         "bands": {
             pair.band: {
                 "column": pair.value.name,
@@ -72,8 +75,18 @@ def import_catalogue(
             for pair in (band.pair for band in found.bands)
         },
     }
-    build_challenge(Ingredients(parse_spec(fields, "The import's spec"), Path.cwd()), Path(folder), seed)
-    return Path(folder)
+    build_challenge(Ingredients(parse_spec(fields, "The import's spec"), Path.cwd()), user_path(folder), seed)
+    return user_path(folder)
+
+
+def _share(train: str) -> float | None:
+    """None if it names a catalogue."""
+    if not (number := re.fullmatch(r"([-+]?\d*[.,]?\d+) ?(%?)", train)):
+        return None
+    share = float(number[1].replace(",", ".")) / (100 if number[2] else 1)
+    if not 0 <= share < 1:
+        raise Refusal(f"--train {train} is not a share of the objects. Give one like 0.3 or 30%, or a catalogue.")
+    return share
 
 
 def _curves(text: str, bands: Sequence[str]) -> dict[str, str]:

@@ -5,11 +5,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from phatz.api.notebook_inputs import several
 from phatz.content import bundled
 from phatz.errors import Refusal
 from phatz.estimation import runner
 from phatz.estimation.codes import Code, find_code, reference_codes
-from phatz.files import write_text
+from phatz.files import user_path, write_text
 from phatz.hosting.spec_files import bundled_specs
 from phatz.progress import progress
 from phatz.regression.baselines import Baselines, ChallengeBaselines
@@ -35,11 +36,12 @@ def check(
 
     By default: every reference code, on the challenges of the baselines file. See `Outcome.passed`.
     """
+    codes, challenges = several(codes), several(challenges)
     found = [find_code(code) for code in codes or reference_codes()]
     if len({code.name for code in found}) < len(found):
         raise Refusal("Two of the codes have the same name, and would share a baseline. Rename one.")
     ours = all(code.is_reference for code in found) and all(str(name) in bundled_specs() for name in challenges)
-    path = Path(baselines or (bundled("submissions") / "baselines.json" if ours else OWN_BASELINES))
+    path = user_path(baselines or (bundled("submissions") / "baselines.json" if ours else OWN_BASELINES))
     recorded = Baselines.read(path)
     specs = challenges or [_from(path, kept.spec) for kept in recorded.challenges.values()] or CHALLENGES
     findings: list[Finding] = []
@@ -67,7 +69,7 @@ def check(
         recorded.write(path)
     for target, text in ((junit, outcome.junit), (markdown, outcome.markdown)):
         if target:
-            write_text(Path(target), text())
+            write_text(user_path(target), text())
     return outcome
 
 

@@ -13,10 +13,10 @@ from phatz.errors import Refusal
 from phatz.estimation.alignment import Source, aligned, common_grid, held_out, point_width
 from phatz.estimation.pooling import Pool
 from phatz.estimation.recalibration import Recalibration
-from phatz.files import refuse_overwriting
+from phatz.files import refuse_overwriting, user_path
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.summaries import point_estimate
-from phatz.results.options import ReadOptions
+from phatz.results.options import STATISTICS, ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import Truth, read_truth
 from phatz.results.write import ResultRows, write_result
@@ -45,7 +45,7 @@ def combine(
             "Give two or more results, and after --learn the held-out predictions of each, in the same order."
         )
     sources, members, known = _learning(
-        results, learn, truth, redshift, Path(out), ReadOptions(**reading), pdfs_only=False
+        results, learn, truth, redshift, user_path(out), ReadOptions(**reading), pdfs_only=False
     )
     refuse_disjoint([source.result for source in sources])
     pool = Pool.fit(members, sources[0].grid, known.z, known.weight)
@@ -55,7 +55,7 @@ def combine(
             f"{source.result.label}: weight {weight:.2f}, and power {power:.2f} in a product of weight "
             f"{pool.weights[-1]:.2f}"
         )
-    return _write(Path(out), sources, pool)
+    return _write(user_path(out), sources, pool)
 
 
 def calibrate(
@@ -63,10 +63,10 @@ def calibrate(
 ) -> Path:
     """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return `out`."""
     sources, (pdf,), known = _learning(
-        [result], [learn], truth, redshift, Path(out), ReadOptions(**reading), pdfs_only=True
+        [result], [learn], truth, redshift, user_path(out), ReadOptions(**reading), pdfs_only=True
     )
     recalibration = Recalibration.fit(pdf, sources[0].grid, known.z, known.weight)
-    return _write(Path(out), sources, lambda members: recalibration(members[0]))
+    return _write(user_path(out), sources, lambda members: recalibration(members[0]))
 
 
 def _learning(
@@ -102,11 +102,12 @@ def _learning(
 
 
 def _write(out: Path, sources: Sequence[Source], function: Callable[[list[Floats]], Floats]) -> Path:
-    grid = sources[0].grid
+    grid, asked = sources[0].grid, sources[0].result.options.point
+    kind = asked if asked in STATISTICS else "best"
 
     def rows(chunk: tuple[Ids, list[Floats]]) -> ResultRows:
         pdfs = gridded(grid, function([pdf.astype(float) for pdf in chunk[1]]))
-        return ResultRows(chunk[0], {"z_phot": point_estimate(pdfs, "best")}, pdfs.y.astype(np.float32), grid)
+        return ResultRows(chunk[0], {"z_phot": point_estimate(pdfs, kind)}, pdfs.y.astype(np.float32), grid)
 
     out.parent.mkdir(parents=True, exist_ok=True)
     write_result(out, map_chunks(rows, aligned(sources, out.parent)))

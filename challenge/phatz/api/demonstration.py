@@ -10,7 +10,7 @@ from phatz.api.building import build
 from phatz.api.publishing import close
 from phatz.api.running import run
 from phatz.errors import Refusal
-from phatz.files import is_vacant, whole
+from phatz.files import is_vacant, user_path, whole
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import REFERENCE_TEAM, enter
 from phatz.results.options import ReadOptions
@@ -26,7 +26,7 @@ def demo(out: str | Path = "phatz-demo") -> Path:
 
     An earlier demo in `out` is replaced.
     """
-    out = Path(out)
+    out = user_path(out)
     if not is_vacant(out):
         if not (out / MARKER).is_file():
             raise Refusal(f"{out} exists and is not an earlier demo. Name a new folder with --out.")

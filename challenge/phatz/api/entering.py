@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from phatz.files import user_path
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import Receipt, enter, nominate_entry, withdraw_entry
 from phatz.hosting.inbox import Outcome, entry_name, take_inbox
@@ -27,6 +28,7 @@ def submit(
     **reading: Any,
 ) -> Receipt:
     """Validate, store and score an entry, and return its receipt. The entry is named for its file, by default."""
+    user_path(file, "An entry")
     with Challenge(folder) as challenge:
         name = entry_name(file) if entry is None else entry
         receipt = enter(
@@ -42,7 +44,7 @@ def submit_inbox(
     """Take each new `<team>/<track>/<entry>.*` of a folder, and write a receipt or a refusal beside it."""
     with Challenge(folder) as challenge:
         return list(
-            take_inbox(challenge, Path(inbox), ReadOptions(**reading), timestamp(received) if received else None)
+            take_inbox(challenge, user_path(inbox), ReadOptions(**reading), timestamp(received) if received else None)
         )
 
 
@@ -56,7 +58,7 @@ def rules(
     """Amend whichever rules are given, and return them all with their log. `teams` is a file of names, or a list."""
     with Challenge(folder) as challenge:
         if any(value is not None for value in (teams, quota, deadline)):
-            names = read_teams(Path(teams)) if isinstance(teams, str | Path) else teams
+            names = read_teams(user_path(teams)) if isinstance(teams, str | Path) else teams
             amend(challenge, names, quota, None if deadline is None else str(deadline))
         settings = {key: challenge.ledger.setting(key) for key in ("teams", "quota", "deadline", "closed", "revealed")}
         return settings | {"rank": challenge.manifest.rules.rank, "log": challenge.ledger.log()}

@@ -1,12 +1,14 @@
 """`list`."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from phatz.errors import unknown
+from phatz.errors import Refusal, unknown
 
 
 def list_bundled(kind: str) -> list[dict[str, Any]]:
-    """A record, with a `name` and a `description`, for each of the `challenges`, `codes` or `metrics`."""
+    """A record, with a `name` and a `description`, for each of the `challenges`, `codes`, `metrics` or `filters`."""
     if kind == "challenges":
         from phatz.hosting.spec_files import bundled_specs, load_spec
 
@@ -35,4 +37,15 @@ def list_bundled(kind: str) -> list[dict[str, Any]]:
             }
             for m in METRICS.values()
         ]
-    raise unknown("list", kind, ("challenges", "codes", "metrics"))
+    if kind == "filters":
+        return list(_filters())
+    raise unknown("list", kind, ("challenges", "codes", "metrics", "filters"))
+
+
+def _filters() -> Iterator[dict[str, Any]]:
+    from phatz.photometry.filters import embedded_filters, load_filter
+
+    for name, path in sorted(embedded_filters().items(), key=lambda item: item[0].lower()):
+        # A few of kcorrect's files hold no curve.
+        with suppress(Refusal):
+            yield {"name": name, "description": f"{load_filter(path).centre:,.0f} Å, from {path.parents[2].name}"}

@@ -1,4 +1,4 @@
-"""Results and truths as a notebook has them: bare arrays, Series, and lists or dicts of results."""
+"""Arguments as a notebook has them: bare arrays, Series, lists or dicts of results, and one name for a list."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -43,3 +43,8 @@ def with_ids(named: list[tuple[str | None, Any]], truth: Any) -> tuple[list[tupl
             raise Refusal("The truth has no ids to join the result on. Give it as a table with `id` and `redshift`.")
         tables.append((name, source))
     return tables, {"id": truth.index if indexed else np.arange(len(truth)), "redshift": truth} if bare else truth
+
+
+def several(given: Any) -> list[Any]:
+    """One name or path is a list of one, not of its letters."""
+    return [given] if is_path(given) else list(given)

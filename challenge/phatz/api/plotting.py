@@ -17,6 +17,8 @@ def plot(cards: Scorecard | list[Scorecard], figure: str = "estimate", ax: "Axes
     import matplotlib
 
     cards = [cards] if isinstance(cards, Scorecard) else cards
+    if not all(isinstance(card, Scorecard) for card in cards):
+        raise Refusal("`plot` draws scorecards. Give it what `phatz.evaluate` returns, not the table of `phatz.score`.")
     comparisons = {chart.name: chart for chart in COMPARISON_CHARTS if chart.name.startswith(("scatter", "loss"))}
     data: Scorecard | Comparison
     if figure in comparisons:

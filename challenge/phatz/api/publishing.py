@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from phatz.api.notebook_inputs import several
 from phatz.errors import Refusal
 from phatz.estimation.codes import find_code, reference_codes
+from phatz.files import user_path
 from phatz.hosting.baselines import Baseline, run_baselines
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.ledger import now
@@ -25,7 +27,7 @@ def baselines(folder: str | Path, codes: Sequence[str | Path] = (), *, timeout: 
     """
     if not timeout > 0:
         raise Refusal(f"A timeout of {timeout} s leaves no time. Give a positive one.")
-    found, outcomes = [find_code(code) for code in codes or reference_codes()], []
+    found, outcomes = [find_code(code) for code in several(codes) or reference_codes()], []
     with Challenge(folder) as challenge:
         metric = METRICS[challenge.manifest.rules.rank]
         for outcome in run_baselines(challenge, found, timeout):
@@ -82,4 +84,4 @@ def verify(site: str | Path, *, public: str | Path | None = None) -> dict[str, A
 
     `public` is a copy of `public/` from before the close, whose commitment the site must have.
     """
-    return verify_site(Path(site), Path(public) if public else None)
+    return verify_site(user_path(site), user_path(public) if public else None)

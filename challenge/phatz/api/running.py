@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +19,12 @@ from phatz.estimation import runner
 from phatz.estimation.codes import find_code
 from phatz.estimation.contract import FEWEST_TRAINING
 from phatz.estimation.resume import checkpoint, digest
-from phatz.files import refuse_overwriting
+from phatz.files import refuse_overwriting, user_path
 from phatz.progress import progress
 from phatz.public import MANIFEST, Public
 from phatz.results.write import ResultRows, write_result
 from phatz.tables.ids import refuse_repeats
-from phatz.tables.read import expand
+from phatz.tables.read import expand, is_path
 from phatz.tables.write import output_format
 
 log = logging.getLogger("phatz")
@@ -36,7 +37,7 @@ def run(
     *,
     track: str | None = None,
     folds: int | None = None,
-    catalogue: str | Path | None = None,
+    catalogue: Any = None,
     bands: str | None = None,
     unit: str | None = None,
     zeropoint: float | None = None,
@@ -45,29 +46,32 @@ def run(
 ) -> Path:
     """Train a code, write its estimates to `out`, and return that path.
 
-    It estimates the test set; or with `folds` the training set, out of fold; or another `catalogue` with the same
-    bands.
+    It estimates the test set; or with `folds` the training set, out of fold; or a `catalogue` with the same bands.
     """
-    out, folder, found = Path(out), Public(public), find_code(code)
+    out, folder, found = user_path(out), Public(public), find_code(code)
     chosen = folder.manifest.track(track)
     output_format(out)
     refuse_overwriting(
-        out, [*(folder.folder / name for name in folder.manifest.checksums), *(expand(catalogue) if catalogue else ())]
+        out,
+        [
+            *(folder.folder / name for name in folder.manifest.checksums),
+            *(expand(catalogue) if is_path(catalogue) else ()),
+        ],
     )
     if reason := runner.lacking(found, folder, chosen):
-        raise Refusal(f"The code {found.name} cannot run here: {reason}.")
-    if folds is not None and (catalogue or not 2 <= folds <= chosen.train_size // FEWEST_TRAINING):
+        raise Refusal(f"The code {found.name} cannot run here: {reason}. Choose another from `phatz list codes`.")
+    if folds is not None and (catalogue is not None or not 2 <= folds <= chosen.train_size // FEWEST_TRAINING):
         raise Refusal(
             f"--folds must be at least 2, with {FEWEST_TRAINING} training objects for each, and without --catalogue."
         )
     other = None
-    if catalogue:
+    if catalogue is not None:
         named = parse_bands(bands) if bands else {}
         other = Catalogue(
             catalogue, CatalogueOptions({band: named.get(band, (None, None)) for band in chosen.bands}, unit, zeropoint)
         )
         other.require_errors()
-        log.info(f"{catalogue}: {other.describe()}")
+        log.info(f"{other.table.source}: {other.describe()}")
 
     def targets(size: int | None = None) -> Iterator[Photometry]:
         if other is None:
@@ -77,7 +81,7 @@ def run(
         for chunk in other.chunks([name for name in folder.manifest.kept if other.table.find(name)], size):
             seen.append(chunk.ids)
             yield chunk
-        refuse_repeats(np.concatenate(seen), str(catalogue))
+        refuse_repeats(np.concatenate(seen), str(catalogue) if is_path(catalogue) else other.table.source)
 
     if scheduler:
         check_scheduler(scheduler)

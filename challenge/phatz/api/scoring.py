@@ -8,6 +8,7 @@ import numpy as np
 
 from phatz.api.notebook_inputs import named_results, with_ids
 from phatz.errors import Refusal
+from phatz.files import user_path
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import read_truth
@@ -60,13 +61,19 @@ def evaluate(
     astropy Table or a dict of arrays. Bare arrays are paired by position: redshifts, or PDFs with `grid`.
     `reading` takes `point`, `ids`, `grid` and `error`.
     """
+    if not isinstance(where, str | None):
+        raise Refusal(
+            "`where` is a cut as text, such as 'mag_i < 24'. To use a mask, give only those rows of the truth."
+        )
+    if report and user_path(report).is_file():
+        raise Refusal(f"{report} is a file. Give --report a folder.")
     named, truth = with_ids(named_results(results), truth)
     opened = [Result(source, ReadOptions(**reading), label=name) for name, source in named]
     cut = Expression(where) if where else None
     known = read_truth(truth, redshift, [*(cut.names if cut else ()), *([magnitude] if magnitude else ())])
     log.info(f"{known.source}: {known.description}")
     if magnitude and magnitude not in known.columns:
-        raise Refusal(f"{known.source} has no column {magnitude!r}. Give --magnitude one of its columns.")
+        raise Refusal(f"{known.source} has no column {magnitude!r}. Give --magnitude one of: {known.names}.")
     for result in opened:
         log.info(f"{result.label}: {result.describe()}")
     if weight_to is not None:
@@ -93,12 +100,15 @@ def evaluate(
             result, kept, Disclosure(), magnitude=values, figures=figures or bool(report), scheduler=scheduler
         )
         if not card.found:
-            raise Refusal(f"{result.label} has no id in common with {known.source}. Are they of the same catalogue?")
+            raise Refusal(
+                f"{result.label} has no id in common with {known.source}. Give the truth of the same objects; "
+                "for estimates of a training set, use `phatz run --folds`."
+            )
         if card.ignored and not (cut or common):
             log.info(f"{result.label}: {card.ignored:,} rows are not in the truth, and are ignored.")
         cards.append(selection.widen(card))
     if report:
         from phatz.reporting.evaluation import write_evaluation
 
-        write_evaluation(Path(report), cards, known, where, magnitude)
+        write_evaluation(user_path(report), cards, known, where, magnitude)
     return cards

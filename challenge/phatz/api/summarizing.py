@@ -9,12 +9,13 @@ import numpy as np
 
 from phatz.arrays import Array, Floats
 from phatz.errors import Refusal
-from phatz.files import refuse_overwriting
+from phatz.files import refuse_overwriting, user_path
 from phatz.pdfs.stacks import stack_cdfs
 from phatz.pdfs.summaries import summarise
 from phatz.results.options import ReadOptions
 from phatz.results.read import Predictions, Result
 from phatz.results.write import FORMAT_KEY, FORMAT_VERSION, ResultRows, write_result
+from phatz.tables.memory import is_bare
 from phatz.tables.write import output_format, write_table
 
 if TYPE_CHECKING:
@@ -37,13 +38,14 @@ def summarize(
 
     `nz` is a table to write of N(z): the objects in each bin, by the stacked PDFs, `photoz_mc` and `photoz_best`.
     """
+    result = {"id": np.arange(len(result)), "pdf": result} if is_bare(result) else result
     opened = Result(result, ReadOptions(**reading), pdfs_only=True)
     log.info(f"{opened.label}: {opened.describe()}")
-    if out and nz and Path(out).resolve() == Path(nz).resolve():
+    if out and nz and user_path(out).resolve() == user_path(nz).resolve():
         raise Refusal(f"--out and --nz both name {out}. Give each its own file.")
     for path in filter(None, (out, nz)):
-        output_format(Path(path))
-        refuse_overwriting(Path(path), opened.paths)
+        output_format(user_path(path))
+        refuse_overwriting(user_path(path), opened.paths)
     counts, missing = np.zeros((3, len(NZ_EDGES) - 1)), 0
 
     def chunks() -> Iterator[ResultRows]:
@@ -54,7 +56,7 @@ def summarize(
 
     frame = None
     if out:
-        write_result(Path(out), chunks())
+        write_result(user_path(out), chunks())
     elif nz:
         for _ in chunks():
             pass
@@ -65,7 +67,7 @@ def summarize(
     if missing:
         log.info(f"{missing:,} objects have no usable PDF; their summaries are empty.")
     if nz:
-        write_table(Path(nz), [_nz_table(counts)], {FORMAT_KEY: FORMAT_VERSION})
+        write_table(user_path(nz), [_nz_table(counts)], {FORMAT_KEY: FORMAT_VERSION})
     return frame
 
 

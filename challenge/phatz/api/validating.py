@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from phatz.errors import Refusal
-from phatz.files import refuse_overwriting
+from phatz.files import refuse_overwriting, user_path
 from phatz.hosting.validation import Validation, validate_entry
 from phatz.public import Public
 from phatz.results.options import ReadOptions
@@ -31,10 +31,12 @@ def validate(
     log.info(f"{entry.label}: {entry.describe()}")
     validation = validate_entry(entry, folder, chosen)
     if out:
-        if output_format(Path(out)) == "csv" and entry.has_pdfs:
+        if output_format(user_path(out)) == "csv" and entry.has_pdfs:
             raise Refusal(f"{out} would lose the PDFs. Use .parquet, .hdf5 or .fits.")
-        refuse_overwriting(Path(out), [*entry.paths, *(folder.folder / name for name in folder.manifest.checksums)])
-        write_result(Path(out), entry.map(_as_rows))
+        refuse_overwriting(
+            user_path(out), [*entry.paths, *(folder.folder / name for name in folder.manifest.checksums)]
+        )
+        write_result(user_path(out), entry.map(_as_rows))
     return validation
 
 

@@ -65,7 +65,8 @@ def find_bands(table: Table, options: CatalogueOptions) -> list[Band]:
         choices = dict(_chosen(table, choices, name, *columns) for name, columns in options.bands.items())
     if not choices:
         raise Refusal(
-            f"{table.source} has no bands that phatz knows by name ({table.names()}). Name them with --bands."
+            f"{table.source} has no bands that phatz knows by name ({table.names()}). "
+            "Call the columns like mag_g and mag_err_g; `import` and `run` also take --bands."
         )
     columns = list({column: 0 for pairs in choices.values() for p in pairs for column in (p.value, p.error) if column})
     block = next(table.blocks(columns), None)
@@ -96,7 +97,10 @@ def _chosen(
         if pairs:
             return name, [replace(pair, band=name) for pair in pairs]
         if not table.find(name):
-            raise Refusal(f"{table.source} has no band {name!r}. Its bands are: {listing(found, 30) or 'none'}.")
+            raise Refusal(
+                f"{table.source} has no band {name!r}. Its bands are: {listing(found, 30) or 'none'}. "
+                f"If it is there by another name, give --bands {name}=COLUMN:ERROR_COLUMN."
+            )
     pair = named_pair(table, name, value, error)
     # The magnitudes beside a flux can give its unit.
     beside = next((pairs for pairs in found.values() if pair.value in (other.value for other in pairs)), [])

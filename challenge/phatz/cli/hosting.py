@@ -21,6 +21,7 @@ class Kind(StrEnum):
     challenges = "challenges"
     codes = "codes"
     metrics = "metrics"
+    filters = "filters"
 
 
 @command("phatz demo --out my-demo")
@@ -31,9 +32,9 @@ def demo(out: Annotated[str, option("Where to put it; phatz-demo by default.", "
 
 @command("phatz list codes", name="list")
 def list_bundled(
-    kind: Annotated[Kind, argument("What to list.", "challenges|codes|metrics")], json: Json = False
+    kind: Annotated[Kind, argument("What to list.", "challenges|codes|metrics|filters")], json: Json = False
 ) -> None:
-    """Show the bundled challenges, codes or metrics."""
+    """Show the bundled challenges, codes, metrics or filters."""
     records = phatz.list_bundled(kind.value)
     if json:
         say_json([records])
@@ -63,7 +64,7 @@ def import_catalogue(
     keep: Annotated[list[str] | None, option("Another column to publish. May be repeated.", "COL")] = None,
     where: Annotated[str | None, option("Keep the rows that pass this cut.", "EXPR")] = None,
     bands: options.Bands = None,
-    filters: Annotated[str | None, option("A speclite or kcorrect name, or a file, for each band.", "LIST")] = None,
+    filters: Annotated[str | None, option("For each band, a file or a name from `phatz list filters`.", "LIST")] = None,
     unit: options.Unit = None,
     zeropoint: options.Zeropoint = None,
     seed: options.Seed = None,
@@ -115,7 +116,7 @@ def rules(
 @command("phatz baselines my-challenge", "phatz baselines my-challenge chi2 knn my_code.py")
 def baselines(
     folder: Folder,
-    codes: Annotated[list[str] | None, argument("By default, all that apply.", "[CODE...]")] = None,
+    codes: Annotated[list[str] | None, argument("By default, all that apply.", "CODE")] = None,
     timeout: Annotated[float, option("For each code and track; 600 by default.", "SECONDS")] = 600,
 ) -> None:
     """Run reference codes on every track, and enter them."""
@@ -131,7 +132,7 @@ def baselines(
 )
 def submit(
     folder: Folder,
-    file: Annotated[str | None, argument("A result.", "[FILE]")] = None,
+    file: Annotated[str | None, argument("A result.", "FILE")] = None,
     team: Annotated[str | None, option("The team's name.", "TEAM")] = None,
     entry: Annotated[str | None, option("The entry's name; by default the file's.", "NAME")] = None,
     track: options.Track = None,
@@ -150,6 +151,8 @@ def submit(
         if json:
             say_json(outcome.receipt.summary() for outcome in outcomes if outcome.receipt)
             return
+        if not outcomes:
+            say(f"Nothing is new at {Path(inbox, '<team>', '<track>', '<entry>.*')}.")
         for outcome in outcomes:
             refusal = (
                 f"refused: {outcome.refusal}"

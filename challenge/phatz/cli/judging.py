@@ -11,8 +11,8 @@ from phatz.cli.application import command
 from phatz.cli.options import argument, option
 from phatz.cli.output import say, say_json, say_scores, say_table
 
-Results = Annotated[list[str], argument("One result for each code: a file, a folder or a quoted glob.", "FILE...")]
-OneResult = Annotated[str, argument("A result with PDFs: a file, a folder or a quoted glob.", "FILE")]
+Results = Annotated[list[str], argument("One result for each code: a file, a folder or a quoted glob.", "FILE")]
+OneResult = Annotated[list[str], argument("One result with PDFs: a file, its parts, or their folder.", "FILE")]
 Out = Annotated[str, option("A .hdf5, .parquet, .fits or .csv file.", "FILE")]
 Truth = Annotated[str, option("A table of ids and true redshifts, with any weights.", "TRUTH")]
 
@@ -56,7 +56,7 @@ def score(
         say(f"Open {Path(report, 'index.html')}")
 
 
-@command("phatz summarize 'pdfs/tract_*.fits' --out summaries.parquet --nz nz.csv")
+@command("phatz summarize pdfs/tract_*.fits --out summaries.parquet --nz nz.csv")
 def summarize(
     file: OneResult,
     out: Annotated[str | None, option("The photoz_* columns: a .parquet, .fits, .hdf5 or .csv file.", "FILE")] = None,
@@ -114,7 +114,7 @@ def calibrate(
     "phatz check my_code.py --baselines baselines.json --update", "phatz check my_code.py --baselines baselines.json"
 )
 def check(
-    codes: Annotated[list[str] | None, argument("By default, all the reference codes.", "[CODE|FILE.py...]")] = None,
+    codes: Annotated[list[str] | None, argument("By default, all the reference codes.", "CODE|FILE.py")] = None,
     challenge: Annotated[
         list[str] | None, option("By default, those of the baselines. May be repeated.", "NAME|SPEC")
     ] = None,

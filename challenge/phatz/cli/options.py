@@ -17,7 +17,10 @@ Folder = Annotated[str, argument("The challenge's folder.", "DIR")]
 PublicFolder = Annotated[str, argument("A challenge's public folder.", "PUBLIC")]
 Track = Annotated[str | None, option("The track; by default the first.", "T")]
 Json = Annotated[bool, option("Print JSON, and nothing else.", None, "--json")]
-Point = Annotated[str | None, option("The column of point estimates, or best, mean, median or mode of the PDF.", "COL")]
+Point = Annotated[
+    str | None,
+    option("A column, or best, mean, median or mode of the PDF. With a,b each file gives the first it has.", "COL"),
+]
 Ids = Annotated[str | None, option("For a file with no ids: a table that has them in the same order.", "FILE")]
 Grid = Annotated[str | None, option("For PDFs with no grid. STOP is included.", "START,STOP,STEP")]
 Error = Annotated[str | None, option("A column of widths, to take each point estimate as a Gaussian.", "COL")]

@@ -66,7 +66,7 @@ def run(
     "phatz validate pdfs.fits --public public --grid 0,4,0.01 --out entry.parquet",
 )
 def validate(
-    file: Annotated[str, argument("A result: a file, a folder or a quoted glob.", "FILE")],
+    file: Annotated[list[str], argument("One result: a file, its parts, or their folder.", "FILE")],
     public: Annotated[str, option("The challenge's public folder.", "PUBLIC")],
     track: options.Track = None,
     out: Annotated[str | None, option("Rewrite it as one file that needs no options.", "FILE")] = None,

@@ -14,6 +14,7 @@ from typing import Any
 
 from phatz.content import bundled
 from phatz.errors import Refusal, reading, unknown
+from phatz.files import user_path
 
 NEEDS = {"training": "a training set", "filters": "filter curves and templates"}
 
@@ -103,7 +104,7 @@ def reference_codes() -> dict[str, Path]:
 
 def find_code(name: str | Path) -> Code:
     """A reference code by name, or a Python file."""
-    path = reference_codes().get(str(name), Path(name)).resolve()
+    path = reference_codes().get(str(name), user_path(name)).resolve()
     if not path.is_file():
         raise (
             Refusal(f"{name} does not exist. Check the path.")

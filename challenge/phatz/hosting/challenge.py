@@ -10,7 +10,7 @@ import numpy as np
 
 from phatz import __version__
 from phatz.errors import Refusal
-from phatz.files import sha256, signature
+from phatz.files import sha256, signature, user_path
 from phatz.hosting.commitment import commitment, salt
 from phatz.hosting.judge import Judge
 from phatz.hosting.ledger import Ledger, Submission
@@ -22,10 +22,13 @@ from phatz.scoring.scorecard import Scorecard
 
 class Challenge:
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+        self.folder = user_path(folder)
         self.private, self.store = self.folder / "private", self.folder / "private" / "entries"
         if not self.private.is_dir():
-            raise Refusal(f"{folder} is not a challenge: it has no private/. Give the folder that `phatz build` made.")
+            raise Refusal(
+                f"{folder} is not a challenge: it has no private/. Give the folder that `phatz build` made. "
+                "Only the maintainer has that; a participant sends them the file."
+            )
         self.public = Public(self.folder / "public")
         self.ledger = Ledger(self.private)
         self._judges: dict[tuple[str, str], Judge] = {}

@@ -117,7 +117,8 @@ def _admit(ledger: Ledger, row: Submission) -> tuple[Submission, int]:
     listed, history = ledger.setting("teams"), ledger.history()
     if listed is not None and identity(row.team) not in map(identity, listed):
         raise AgainstRules(
-            f"{row.team!r} is not a listed team. Check the spelling, or add it with `phatz rules --teams`."
+            f"{row.team!r} is not a listed team. Check the spelling, "
+            "or add it to the file given to `phatz rules --teams`."
         )
     team = next(
         name

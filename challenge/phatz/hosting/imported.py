@@ -56,7 +56,10 @@ class Import:
         objects = replace(objects, columns={**objects.columns, "object": labels, " train": for_training})
         objects = objects[rng.permutation(len(objects))]
         known = np.isfinite(objects.columns["redshift"])
-        log.info(f"{(~known).sum():,} of {len(objects):,} rows have no redshift, and are left out.")
+        if not known.all():
+            log.info(f"{(~known).sum():,} of {len(objects):,} rows have no redshift, and are left out.")
+        if kept := ", ".join(self._source.keep):
+            log.info(f"Also published: {kept}. None may be derived from the redshift, or tell which object it is.")
         objects = objects[known]
 
         surveys = list(ingredients.surveys())

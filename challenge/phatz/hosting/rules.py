@@ -1,17 +1,19 @@
 """Amending the rules, with a log."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from phatz.errors import Refusal, reading
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import clean_name
-from phatz.hosting.ledger import timestamp
+from phatz.hosting.ledger import now, timestamp
 from phatz.hosting.readme import write_readme
 from phatz.public import Public
 from phatz.tables.layout import find_delimiter, is_row, split
 
 _HEADINGS = ("team", "teams", "team name", "team_name", "name")
+log = logging.getLogger("phatz")
 
 
 def read_teams(path: Path) -> list[str]:
@@ -46,6 +48,8 @@ def amend(challenge: Challenge, teams: Sequence[str] | None, quota: int | None, 
                 raise Refusal("The challenge is closed, so its deadline is final.")
             time = None if deadline.lower() == "none" else timestamp(deadline, end_of_day=True)
             ledger.amend("deadline", time, f"Deadline set to {time or 'none'}")
+            if time and time < now():
+                log.info(f"The deadline {time} has passed: every entry received after it is late, and unranked.")
             ledger.run("UPDATE submissions SET late = coalesce(received > ?, 0) WHERE kind = 'team'", time)
         challenge.manifest.write(challenge.public.folder)
         write_readme(Public(challenge.public.folder))

@@ -26,7 +26,7 @@ class Section(BaseModel):
 
 class BandSpec(Section):
     filter: str | None = Field(
-        default=None, description="A speclite or kcorrect name, or a file of wavelength in Å and response."
+        default=None, description="A name from `phatz list filters`, or a file of wavelength in Å and response."
     )
     photons: bool = Field(default=True, description="Whether the curve counts photons; false if it weighs energy.")
     edges: list[Pair] | None = Field(default=None, description="In place of `filter`: pairs of half-power edges in Å.")
@@ -192,7 +192,10 @@ class Spec(Section):
     def _checks(self) -> list[tuple[Any, str]]:
         low, high = self.redshift_range or (0, 4)
         checks = [
-            (bool(self.population) == bool(self.catalogue), "give either [population] or [catalogue]"),
+            (
+                bool(self.population) == bool(self.catalogue),
+                "give either population.preset to simulate, or catalogue.files to import",
+            ),
             (not 0 <= low < high <= 20, "redshift_range must ascend, within 0 to 20"),
             (
                 self.rank not in RANKING,

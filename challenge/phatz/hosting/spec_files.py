@@ -9,7 +9,14 @@ from pydantic import ValidationError
 
 from phatz.content import bundled
 from phatz.errors import Refusal, reading, unknown
+from phatz.files import user_path
 from phatz.hosting.spec import Section, Spec
+
+_PLAINER = {
+    "string_pattern_mismatch": "use up to 40 letters, digits and underscores",
+    "model_type": "this must be a table of keys, like [noise] or population.preset = 'realistic'",
+    "missing": "this key is needed",
+}
 
 
 def bundled_specs() -> dict[str, Path]:
@@ -17,7 +24,7 @@ def bundled_specs() -> dict[str, Path]:
 
 
 def find_spec(name: str | Path) -> Path:
-    path = bundled_specs().get(str(name), Path(name))
+    path = bundled_specs().get(str(name), user_path(name))
     if path.is_file():
         return path
     if path.suffix == ".toml":
@@ -63,12 +70,13 @@ def parse_spec(fields: dict[str, Any], source: str) -> Spec:
     except ValidationError as error:
         # A misspelt key also shows as a missing one, which is the less useful message.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        key = ".".join(map(str, first["loc"]))
+        key = ".".join(map(str, first["loc"])).removesuffix(".[key]")
         if first["type"] == "extra_forbidden":
             raise Refusal(
                 f"{source}: {key}: {unknown('key', str(first['loc'][-1]), _keys_beside(first['loc']))}"
             ) from error
         cause = first["msg"].removeprefix("Value error, ")
+        cause = _PLAINER.get(first["type"], cause)
         given = f" (it is {first['input']!r})" if key and not isinstance(first["input"], dict) else ""
         raise Refusal(f"{source}: {key + ': ' if key else ''}{cause}{given}.") from error
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from phatz.errors import Refusal
-from phatz.files import sha256, sync
+from phatz.files import sha256, sync, user_path
 from phatz.results.options import ReadOptions
 from phatz.results.parts import Part, find_parts
 from phatz.results.read import Result
@@ -56,8 +56,9 @@ class Upload:
 
 def receive(source: str | Path, options: ReadOptions, limits: Limits, folder: Path) -> Upload:
     """Copy the files first, and judge the copies: the originals may change meanwhile."""
-    parts = [[Path(path) for path in part.sources] for part in find_parts(source)]
-    paths = [path for part in parts for path in part] + ([Path(options.ids)] if options.ids is not None else [])
+    parts = [list(part.sources) for part in find_parts(source)]
+    ids = [] if options.ids is None else [user_path(options.ids, "An entry's list of ids")]
+    paths = [path for part in parts for path in part] + ids
     for path in paths:
         if not path.is_file():
             raise Refusal(f"{path} does not exist. Check the path.")
@@ -76,8 +77,8 @@ def receive(source: str | Path, options: ReadOptions, limits: Limits, folder: Pa
         names[path] = named if _STORED_NAME.fullmatch(named) and not path.suffix.lower().startswith(".rd") else name
         copy.replace(folder / names[path])
     grid = options.grid if options.grid is None or isinstance(options.grid, str) else [float(z) for z in options.grid]
-    ids = None if options.ids is None else names[Path(options.ids)]
-    return Upload([[names[path] for path in part] for part in parts], options.point, ids, grid, options.error)
+    stored = [[names[path] for path in part] for part in parts]
+    return Upload(stored, options.point, names[ids[0]] if ids else None, grid, options.error)
 
 
 def keep(upload: Upload, incoming: Path, store: Path) -> None:

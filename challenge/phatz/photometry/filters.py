@@ -1,6 +1,7 @@
 """Filter curves: by speclite or kcorrect name, or from a file."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -39,14 +40,18 @@ def top_hats(*edges: tuple[float, float]) -> Filter:
     return Filter(wavelength, np.tile([0.0, 1, 1, 0], len(edges)))
 
 
-def load_filter(name: str | Path, photons: bool = True) -> Filter:
-    named = {
+@cache
+def embedded_filters() -> dict[str, Path]:
+    return {
         path.stem: path
         for pattern, package in (("data/responses/*.dat", "kcorrect"), ("data/filters/*.ecsv", "speclite"))
         for path in package_folder(package).glob(pattern)
     }
-    path = named.get(str(name), Path(name))
+
+
+def load_filter(name: str | Path, photons: bool = True) -> Filter:
+    path = embedded_filters().get(str(name), Path(name))
     if not path.is_file():
-        raise unknown("filter file, or speclite or kcorrect filter,", str(name), sorted(named))
+        raise unknown("filter or file", str(name), embedded_filters(), "`phatz list filters` shows the names.")
     wavelength, response = read_curve(path)
     return Filter(wavelength, np.maximum(response, 0), photons)

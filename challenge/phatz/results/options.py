@@ -16,7 +16,7 @@ STATISTICS = ("best", "mean", "median", "mode")
 
 @dataclass(frozen=True)
 class ReadOptions:
-    #: A column, or one of `STATISTICS`.
+    #: A column, or one of `STATISTICS`. Of several between commas, each file gives the first that it has.
     point: str | None = None
     #: For a file with no ids: a table, or an array, of the ids in the file's order.
     ids: Any = None
@@ -26,10 +26,14 @@ class ReadOptions:
     error: str | None = None
 
     def nodes(self) -> Floats | None:
-        if not isinstance(self.grid, str):
-            return None if self.grid is None else np.asarray(self.grid, float)
+        given = self.grid.split(",") if isinstance(self.grid, str) else self.grid
+        if given is None:
+            return None
+        # Three numbers that do not ascend cannot be nodes.
+        if not isinstance(self.grid, str) and not (np.shape(given) == (3,) and np.diff(given)[-1] <= 0):
+            return np.asarray(given, float)
         try:
-            start, stop, step = map(float, self.grid.split(","))
+            start, stop, step = map(float, given)
         except ValueError as error:
             raise Refusal(f"--grid {self.grid} is not START,STOP,STEP. Write it like: --grid 0,3,0.01") from error
         return even_grid(start, stop, step, f"--grid {self.grid}")

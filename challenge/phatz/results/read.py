@@ -1,7 +1,7 @@
 """A result as a stream of ids, point estimates and PDFs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 from phatz.arrays import Array, Floats, Ids
 from phatz.chunks import map_chunks
 from phatz.errors import Refusal, check_format
+from phatz.files import user_path
 from phatz.progress import progress
 from phatz.results.options import STATISTICS, ReadOptions
 from phatz.results.parts import Part, find_parts
@@ -107,7 +108,9 @@ class Result:
 
     @property
     def paths(self) -> list[Path]:
-        return [source for part in self.parts for source in part.sources if isinstance(source, Path)]
+        """Every file that is read."""
+        sources = [*(source for part in self.parts for source in part.sources), self.options.ids]
+        return [user_path(source) for source in sources if is_path(source)]
 
     def chunks(self, extra: Sequence[str] = (), pdfs: bool = True) -> Iterator[Chunk]:
         """With the `extra` columns as they are. What concerns the whole file is refused after the last chunk."""
@@ -178,6 +181,9 @@ class Result:
         )
 
         pdfs = find_pdfs(table, options)
+        if options.point and not table.find(options.point):
+            present = (name for name in options.point.split(",") if table.find(name) or (pdfs and name in STATISTICS))
+            options = replace(options, point=next(present, options.point))
         point: Column | str
         if pdfs and (options.point in STATISTICS or self._pdfs_only):
             point = "mean" if self._pdfs_only else str(options.point)
@@ -212,8 +218,8 @@ class Result:
 
 
 def _label(source: Any) -> str:
-    first = source[0] if isinstance(source, list) and source else source
-    return str(first) if is_path(first) else "the result"
+    first, *rest = source if isinstance(source, list) and source else [source]
+    return (f"{first} and {len(rest):,} more" if rest else str(first)) if is_path(first) else "the result"
 
 
 def _apply(task: Callable[[Predictions, Any], Output], job: tuple[Chunk, Any]) -> tuple[Output, int, int, int]:

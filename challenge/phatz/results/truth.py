@@ -1,7 +1,7 @@
 """A truth table, and the join of other rows to it by id."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,8 @@ class Truth:
     columns: dict[str, Array] = field(default_factory=dict)
     #: Which columns were used, and how many rows had no redshift.
     description: str = ""
+    #: All the table's columns, for messages.
+    names: str = ""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -37,7 +39,7 @@ class Truth:
 
     def select(self, rows: Bools | Ints) -> "Truth":
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Truth(self.source, self.ids[rows], self.z[rows], self.weight[rows], columns, self.description)
+        return replace(self, ids=self.ids[rows], z=self.z[rows], weight=self.weight[rows], columns=columns)
 
 
 def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] = ()) -> Truth:
@@ -64,7 +66,7 @@ def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] =
     known = np.flatnonzero(np.isfinite(z))
     if len(known) < len(z):
         description += f"; {len(z) - len(known):,} rows with no redshift are left out"
-    truth = Truth(label, ids, z, columns.pop(" weight", np.ones(len(z))), columns, description)
+    truth = Truth(label, ids, z, columns.pop(" weight", np.ones(len(z))), columns, description, table.names())
     if not truth.weight[known].any():
-        raise Refusal(f"{label} has no object with a redshift and a weight ({description}). Is it the right file?")
+        raise Refusal(f"{label} has no object to score ({description}). Check the file, or give --redshift.")
     return truth.select(known[np.argsort(hash_ids(ids[known]))])

@@ -1,5 +1,6 @@
 """Result files: a qp ensemble in HDF5, or a table in Parquet, FITS or CSV."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,6 +14,7 @@ from phatz.tables.write import Meta, Rows, output_format, write_table
 
 FORMAT_KEY = "phatz_format"
 FORMAT_VERSION = 1
+log = logging.getLogger("phatz")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ def write_result(path: Path, chunks: Iterable[ResultRows]) -> None:
     form = output_format(path)
     chunks = iter(chunks)
     first = next(chunks)
+    if form == "csv" and first.pdf is not None:
+        log.info(f"{path} gets no PDFs. To keep them, write .hdf5, .parquet or .fits.")
     meta: dict[str, int | str | Floats] = {FORMAT_KEY: FORMAT_VERSION}
     names = {}
     if first.grid is not None and first.pdf is not None and first.grid.ndim == 1:

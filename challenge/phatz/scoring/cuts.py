@@ -38,7 +38,8 @@ class Selection:
         for name in theirs:
             if name not in stored and name != "z_phot" and not (name.startswith("photoz_") and result.has_pdfs):
                 raise Refusal(
-                    f"--where names {name!r}, which neither {truth.source} nor {result.label} has. Correct it."
+                    f"--where names {name!r}, which neither {truth.source} nor {result.label} has. "
+                    f"The truth's columns are: {truth.names}."
                 )
         rows = np.zeros(len(truth), bool)
         for ids, columns in result.map(_columns, lambda _: stored != theirs, scheduler, stored):

@@ -28,9 +28,9 @@ class Scorecard:
     #: Rows of the result that the truth lacks.
     ignored: int
     #: By subsample, then by metric.
-    scores: dict[str, dict[str, Score]]
+    scores: dict[str, dict[str, Score]] = field(repr=False)
     #: By subsample: the shares with no prediction (`points`) and with no PDF (`pdfs`).
-    missing_shares: dict[str, dict[str, Score]]
+    missing_shares: dict[str, dict[str, Score]] = field(repr=False)
     breakdowns: dict[str, Any] = field(repr=False)
     #: For each metric that may rank, its term for every object of the truth. It gives the truth away.
     terms: dict[str, Floats] = field(repr=False)

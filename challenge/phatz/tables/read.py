@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from phatz.errors import Refusal, reading
+from phatz.files import user_path
 from phatz.tables.memory import from_memory, plain
 from phatz.tables.table import Block, Column, Limits, Table
 
@@ -28,7 +29,9 @@ def is_path(source: Any) -> bool:
 
 def expand(source: str | os.PathLike[str]) -> list[Path]:
     """The files that a path, a folder or a glob stands for."""
-    path = Path(source).expanduser()
+    path = user_path(source)
+    if any((path / place / "challenge.json").is_file() for place in (".", "public")):
+        raise Refusal(f"{source} is a challenge's folder, not a table. Name one file in it, such as train.parquet.")
     if path.is_dir():
         files = [
             file
@@ -55,7 +58,7 @@ def open_table(source: Any, label: str | None = None, limits: Limits | None = No
     """Nothing but the header is read. `label` is what messages call the table."""
     limits = limits or Limits()
     if is_path(source):
-        table = _open_file(Path(source), label or str(source), limits)
+        table = _open_file(user_path(source), label or str(source), limits)
     else:
         table = from_memory(source, label or "the table")
     if not table.columns:

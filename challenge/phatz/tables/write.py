@@ -120,8 +120,11 @@ def _fits(path: Path, blocks: Iterator[Rows], meta: Meta) -> None:
         for block in chain([first], blocks):
             records = np.empty(len(next(iter(block.values()))), row)
             for name, values in block.items():
-                if values.dtype == object and not all(text.isascii() for text in values):
-                    raise Refusal(f"FITS holds only ASCII text, and column {name!r} has more. Use .parquet or .hdf5.")
+                if values.dtype == object and not all(text.isascii() and len(text) <= _FITS_TEXT for text in values):
+                    raise Refusal(
+                        f"Column {name!r} has text that is not ASCII, or is over {_FITS_TEXT} characters long. "
+                        "Write .parquet or .hdf5 in place of FITS."
+                    )
                 records[name] = values
             file.write(records.data)
             header["NAXIS2"] += len(records)

@@ -1,6 +1,7 @@
 """Runs eazy-py (pip install eazy) with the settings in zphot.param, and leaves entry.fits to submit."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ HERE = Path(__file__).resolve().parent
 
 
 def main() -> None:
+    if not find_spec("eazy"):
+        raise SystemExit("This Python lacks eazy. Install it with: pip install eazy")
     os.chdir(HERE)
     os.environ["EAZYCODE"] = str(HERE)
     from eazy.photoz import PhotoZ

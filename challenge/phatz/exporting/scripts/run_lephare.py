@@ -1,6 +1,7 @@
 """Runs LePhare (pip install lephare) with the settings in zphot.para, and leaves entry.fits to submit."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ HERE = Path(__file__).resolve().parent
 
 
 def main() -> None:
+    if not find_spec("lephare"):
+        raise SystemExit("This Python lacks lephare. Install it with: pip install lephare")
     os.chdir(HERE)
     (HERE / "work").mkdir(exist_ok=True)
     # LePhare reads these as it is imported.

@@ -5,12 +5,15 @@ For another of RAIL's estimators, change the two stages that are imported.
 
 import json
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 
 
 def main() -> None:
+    if not find_spec("rail"):
+        raise SystemExit("This Python lacks rail. Install it with: pip install pz-rail-sklearn")
     os.chdir(HERE)
     from rail.core.data import TableHandle
     from rail.estimation.algos.k_nearneigh import KNearNeighEstimator, KNearNeighInformer

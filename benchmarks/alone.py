@@ -1,7 +1,10 @@
 """phatz by itself: start-up, every file format, every command, and how time grows with size."""
 
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +12,15 @@ import pandas as pd
 from astropy.table import Table
 
 import phatz
-from measuring import GRID, command, timed, write_pdfs
+from measuring import GRID, Process, command, timed, write_pdfs
+from phatz.chunks import spans
+from phatz.public import Public, write_catalogue
 from phatz.results.read import Result
 from phatz.results.write import ResultRows, write_result
+from phatz.tables.write import write_table
 
 Row = tuple[object, ...]
+FORMAT_SIZES = (1000, 100_000, 1_000_000)
 
 
 def start_up(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
@@ -29,99 +36,99 @@ def start_up(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
     )
 
 
+def _write_formats(folder: Path, count: int, rng: np.random.Generator) -> None:
+    """The same objects as each kind of result, and their truth."""
+    write_pdfs(folder / "pdfs.hdf5", folder / "truth.parquet", count, rng)
+    loaded = [(chunk.ids, chunk.load()) for chunk in Result(folder / "pdfs.hdf5").chunks()]
+    ids, z = np.concatenate([ids for ids, _ in loaded]), np.concatenate([chunk.z for _, chunk in loaded])
+    pdf = np.concatenate([chunk.pdfs.y.astype("f4") for _, chunk in loaded])
+    del loaded
+    for suffix in ("parquet", "fits"):
+        write_result(folder / f"pdfs.{suffix}", (ResultRows(ids[r], {}, pdf[r], GRID) for r in spans(count, 3000)))
+    for number, rows in enumerate(spans(count, 10_000)):
+        write_result(folder / "pdfs.tracts" / f"{number}.fits", [ResultRows(ids[rows], {}, pdf[rows], GRID)])
+    heap = Table({"id": ids, "pdf": np.fromiter(pdf, object)}, meta={"Z_MIN": 0, "Z_MAX": 3, "DELTA_Z": 0.01})
+    heap.write(folder / "pdfs.heap.fits")
+    names = [f"P{node:.2f}" for node in GRID]
+    wide = ({"id": ids[rows], **dict(zip(names, pdf[rows].round(4).T, strict=True))} for rows in spans(count, 10_000))
+    write_table(folder / "pdfs.csv", wide)
+    widths = rng.uniform(0.02, 0.1, (count, 3))
+    mixtures = {"weights": rng.random((count, 3)), "means": z[:, None] + widths, "stds": widths}
+    write_table(folder / "mixtures.fits", [{"id": ids, **mixtures}])
+    write_table(folder / "samples.fits", [{"id": ids, "samples": rng.normal(z[:, None], 0.05, (count, 100))}])
+    points = pd.DataFrame({"id": ids, "z_phot": z})
+    points.to_csv(folder / "points.csv", index=False)
+    points.to_csv(folder / "points.txt.gz", sep=" ", index=False)
+    Table.from_pandas(points).write(folder / "points.ecsv")
+    Table.from_pandas(points).write(folder / "points.fits")
+    Table.from_pandas(points).write(folder / "points.vot", format="votable", tabledata_format="binary2")
+
+
 def formats(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
-    """Seconds for `score` through the API and as a process, on 1,000 and on 100,000 objects."""
+    """Seconds for `score` on each of `FORMAT_SIZES`: as a process, and through the API."""
     times: dict[str, list[str]] = {}
-    for count in (1000, 100_000):
-        source, truth = folder / "pdfs.hdf5", folder / "truth.parquet"
-        write_pdfs(source, truth, count, rng)
-        chunks = [chunk.load() for chunk in Result(source).chunks()]
-        for suffix in ("parquet", "fits"):
-            write_result(folder / f"pdfs.{suffix}", (ResultRows(c.ids, {}, c.pdfs.y, GRID) for c in chunks))
-        ids, z = (np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in ("ids", "z"))
-        wide = pd.DataFrame(
-            np.concatenate([chunk.pdfs.y for chunk in chunks]),
-            pd.Index(ids, name="id"),
-            [f"P{node:.2f}" for node in GRID],
-        )
-        wide.to_csv(folder / "pdfs.csv", float_format="%.4g")
-        widths = rng.uniform(0.02, 0.1, (count, 3))
-        Table({"id": ids, "weights": rng.random((count, 3)), "means": z[:, None] + widths, "stds": widths}).write(
-            folder / "mixtures.fits", overwrite=True
-        )
-        Table({"id": ids, "samples": rng.normal(z[:, None], 0.05, (count, 100))}).write(
-            folder / "samples.fits", overwrite=True
-        )
-        points = pd.DataFrame({"id": ids, "z_phot": z})
-        points.to_csv(folder / "points.csv", index=False)
-        points.to_csv(folder / "points.txt.gz", sep=" ", index=False)
-        for suffix, form in (("ecsv", "ascii.ecsv"), ("vot", "votable"), ("fits", "fits")):
-            options = {"tabledata_format": "binary2"} if form == "votable" else {}
-            Table.from_pandas(points).write(folder / f"points.{suffix}", format=form, overwrite=True, **options)
-        for path in sorted(
-            path for kind in ("pdfs", "mixtures", "samples", "points") for path in folder.glob(f"{kind}.*")
-        ):
-            seconds, _ = timed(lambda path=path, truth=truth: phatz.score(path, truth), 2)
-            times.setdefault(path.name, []).extend(
-                [f"{seconds:.2f}", f"{command('score', path, '--truth', truth).seconds:.1f}"]
-            )
+    for count in FORMAT_SIZES:
+        (work := folder / str(count)).mkdir()
+        _write_formats(work, count, rng)
+        os.sync()
+        truth = work / "truth.parquet"
+        for path in sorted(set(work.iterdir()) - {truth}):
+            seconds, _ = timed(partial(phatz.score, path, truth), 1 if count == FORMAT_SIZES[-1] else 2)
+            whole = command("score", path, "--truth", truth).seconds
+            times.setdefault(path.name, []).append(f"{whole:.1f} ({seconds:.2f})")
+        shutil.rmtree(work)
     yield from ((f"`{name}`", *cells) for name, cells in times.items())
 
 
-def scaling(folder: Path, rng: np.random.Generator, sizes: tuple[int, int]) -> Iterator[Row]:
-    """Each streaming command as a process, at two sizes."""
-    runs: dict[str, list] = {}
+def _commands(work: Path, count: int, streaming_only: bool) -> Iterator[tuple[str, tuple[object, ...]]]:
+    """Each command on `count` objects of `phat0`, in an order that makes its inputs first."""
+    public, truth, out = work / "public", work / "private" / "truth.parquet", work / "chi2.parquet"
+    yield "build phat0", ("build", "phat0", work, "--test", count, "--train", 5000)
+    yield "build hsc", ("build", "hsc", work / "hsc", "--test", count // 4, "--train", 5000)
+    shutil.rmtree(work / "hsc")
+    for code in ("chi2", "knn"):
+        phatz.run(code, public, work / f"{code}-folds.parquet", folds=2)
+        yield f"run {code}", ("run", code, public, "--out", work / f"{code}.parquet")
+    for number, chunk in enumerate(Public(public).chunks("test", Public(public).manifest.tracks[0], 20_000)):
+        write_catalogue(work / "tracts" / f"{number}.fits", [chunk], [])
+    yield "run chi2 --catalogue", ("run", "chi2", public, "--catalogue", work / "tracts", "--out", work / "tracts.csv")
+    shutil.rmtree(work / "tracts")
+    yield "validate", ("validate", out, "--public", public)
+    yield "score", ("score", out, "--truth", truth, "--json")
+    yield "summarize", ("summarize", out, "--out", work / "summaries.parquet", "--nz", work / "nz.csv")
+    learn = ("--truth", public / "train.parquet", "--out", work / "one.parquet", "--learn", work / "chi2-folds.parquet")
+    yield "calibrate", ("calibrate", out, *learn)
+    yield "combine", ("combine", out, work / "knn.parquet", *learn, work / "knn-folds.parquet")
+    if streaming_only:
+        return
+    yield "score --report", ("score", out, "--truth", truth, "--magnitude", "mag_r", "--report", work / "pages")
+    yield "export --for fits", ("export", public, work / "export", "--for", "fits")
+    pd.read_parquet(public / "test.parquet").merge(pd.read_parquet(truth, columns=["id", "redshift"])).to_parquet(
+        work / "labelled.parquet"
+    )
+    yield "import", ("import", work / "labelled.parquet", work / "imported")
+    yield "submit", ("submit", work, out, "--team", "a")
+    yield from ((name, (name, work)) for name in ("report", "rescore"))
+    yield "close --reveal", ("close", work, "--reveal")
+    yield "verify", ("verify", work / "site")
+
+
+def scaling(folder: Path, rng: np.random.Generator, sizes: Sequence[int]) -> Iterator[Row]:
+    """Each command as a process, at sizes that grow tenfold. Only those that stream are given the largest."""
+    runs: dict[str, list[Process]] = {}
     for count in sizes:
         work = folder / str(count)
-        public, truth, out = work / "public", work / "private" / "truth.parquet", work / "chi2.parquet"
-        runs.setdefault("build phat0", []).append(command("build", "phat0", work, "--test", count, "--train", 5000))
-        runs.setdefault("build hsc (4 tracks)", []).append(
-            command("build", "hsc", work / "hsc", "--test", count // 4, "--train", 5000)
-        )
-        shutil.rmtree(work / "hsc")
-        for code in ("chi2", "knn"):
-            phatz.run(code, public, work / f"{code}-folds.parquet", folds=2)
-            runs.setdefault(f"run {code}", []).append(command("run", code, public, "--out", work / f"{code}.parquet"))
-        learn = (
-            "--truth",
-            public / "train.parquet",
-            "--out",
-            work / "merged.parquet",
-            "--learn",
-            work / "chi2-folds.parquet",
-        )
-        for name, words in {
-            "validate": (out, "--public", public),
-            "score": (out, "--truth", truth, "--json"),
-            "summarize": (out, "--out", work / "summaries.parquet", "--nz", work / "nz.csv"),
-            "calibrate": (out, *learn),
-            "combine": (out, work / "knn.parquet", *learn, work / "knn-folds.parquet"),
-        }.items():
-            runs.setdefault(name, []).append(command(name, *words))
+        for name, words in _commands(work, count, count == sizes[-1]):
+            # The last command's writes would otherwise be charged to this one.
+            os.sync()
+            runs.setdefault(name, []).append(command(*words))
         stored = {name: (work / f"{name}.parquet").stat().st_size / count for name in ("chi2", "knn", "summaries")}
         shutil.rmtree(work)
-    for name, (small, large) in runs.items():
-        yield (
-            f"`{name}`",
-            f"{small.seconds:.1f} s",
-            f"{large.seconds:.1f} s",
-            f"{large.seconds / small.seconds:.1f}×",
-            f"{large.megabytes:,.0f} MB",
-        )
-    yield "Bytes an object, in Parquet", "", ", ".join(f"{name} {size:.0f}" for name, size in stored.items()), "", ""
-
-
-def memory(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
-    """Peak memory for ten million objects of `phat0`, with PDFs of 401 nodes."""
-    work, out = folder / "large", folder / "chi2.parquet"
-    for words in (
-        ("build", "phat0", work, "--test", 10_000_000, "--train", 5000),
-        ("run", "chi2", work, "--out", out),
-        ("summarize", out, "--out", folder / "summaries.parquet", "--nz", folder / "nz.csv"),
-        ("score", out, "--truth", work / "private" / "truth.parquet", "--json"),
-    ):
-        run = command(*words)
-        yield f"`{words[0]}`", f"{run.seconds:.0f} s", f"{run.megabytes:,.0f} MB"
+    for name, found in runs.items():
+        cells = [f"{run.seconds:.1f} s" for run in found] + [""] * (len(sizes) - len(found))
+        growth = max(large.seconds / small.seconds for small, large in pairwise(found))
+        yield f"`{name}`", *cells, f"{growth:.1f}×", f"{found[-1].megabytes:,.0f} MB"
+    print(f"\nBytes an object, in Parquet: {', '.join(f'{name} {size:.0f}' for name, size in stored.items())}.")
 
 
 def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Row]:

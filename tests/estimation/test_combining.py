@@ -1,9 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.interpolate import PchipInterpolator
+from scipy.special import ndtr, ndtri
 
 import phatz
 from phatz import Refusal
+from phatz.estimation.recalibration import Recalibration
 from support import GRID, gaussian_pdfs
 
 
@@ -47,3 +52,13 @@ def test_learning_from_other_objects_than_the_truths_is_refused(tmp_path):
     result, truth = gaussian_pdfs(100)
     with pytest.raises(Refusal, match="0 objects in common"):
         phatz.calibrate(result, tmp_path / "a.hdf5", learn=result, truth=truth.assign(id=-1 - truth.id), grid=GRID)
+
+
+@given(st.integers(0, 2**32))
+def test_a_recalibration_maps_the_cdf_as_its_plain_twin_does(seed):
+    rng = np.random.default_rng(seed)
+    pdf = rng.random((4, 12)) ** 8 * (rng.random((4, 12)) < 0.6) + np.eye(12)[[0, 5, 6, 11]]
+    grid, cells, probits = np.arange(12.0), np.r_[0.5, np.ones(10), 0.5], np.array([-20.0, 20])
+    mapped = Recalibration(grid, [PchipInterpolator(probits, 0.7 * probits + 0.3)], np.zeros(12))(pdf)
+    before = (np.cumsum(pdf * cells, axis=1) / (pdf @ cells)[:, None]).clip(0, 1)
+    assert np.cumsum(mapped * cells, axis=1) == pytest.approx(ndtr(0.7 * ndtri(before) + 0.3), abs=1e-4)

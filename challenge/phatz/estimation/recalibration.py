@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from phatz.arrays import Floats
 from phatz.estimation.densities import histograms, smoothing
+from phatz.kernels import kernel
 from phatz.pdfs.forms import gridded
 from phatz.weights import effective_size
 
@@ -38,12 +39,12 @@ class Recalibration:
         maps = []
         for _ in range(ROUNDS if len(z) >= 20 else 0):
             maps.append(_fit_map(gridded(grid, pdf).pit(z), weight))
-            pdf = _mapped(pdf, grid, maps[-1])
+            pdf = _mapped(pdf, maps[-1])
         return cls(grid, maps, floor / max(weight.sum(), 1e-3 * lost.sum(), 1e-300))
 
     def __call__(self, pdf: Floats) -> Floats:
         for probit_map in self.maps:
-            pdf = _mapped(pdf, self.grid, probit_map)
+            pdf = _mapped(pdf, probit_map)
         pdfs = gridded(self.grid, pdf)
         return pdfs.y + self.floor * pdfs.usable[:, None]
 
@@ -61,17 +62,38 @@ def _fit_map(pit: Floats, weight: Floats) -> PchipInterpolator:
     return PchipInterpolator(x, np.r_[wanted[0] - slopes[0] * tail[::-1], wanted, wanted[-1] + slopes[1] * tail])
 
 
-def _mapped(pdf: Floats, grid: Floats, probit_map: PchipInterpolator) -> Floats:
-    """Each node's probability, as the map makes it. Both tails are summed from their own end, to keep their digits."""
-    cells = np.r_[0.5, np.ones(len(grid) - 2), 0.5]
-    mass = pdf * cells
-    mass = mass / mass.sum(axis=1, keepdims=True).clip(1e-300)
-    below, above = np.cumsum(mass, axis=1)[:, :-1], np.cumsum(mass[:, ::-1], axis=1)[:, -2::-1]
+def _mapped(pdf: Floats, probit_map: PchipInterpolator) -> Floats:
+    """Each node's probability, as the map makes it."""
     # The map is tabulated against the logarithm of the smaller tail, which is far cheaper than a probit for every node.
-    table = np.linspace(-_FAR, 0, 400)
-    depth = np.log(np.minimum(below, above).clip(1e-300))
-    lower, upper = (
-        np.interp(depth, np.log(ndtr(table)), ndtr(sign * probit_map(sign * table)), left=0) for sign in (1, -1)
-    )
-    cdf = np.where(below < above, lower, 1 - upper)
-    return np.diff(cdf, axis=1, prepend=0, append=1).clip(0) / cells * mass.any(axis=1, keepdims=True)
+    probits = np.linspace(-_FAR, 0, 400)
+    tails = np.array([ndtr(sign * probit_map(sign * probits)) for sign in (1, -1)])
+    return _map_tails(np.require(pdf, float, ["C", "W"]), np.log(ndtr(probits)), tails)
+
+
+@kernel
+def _map_tails(pdf: Floats, depths: Floats, tails: Floats) -> Floats:
+    """From each end inwards as far as the median, so that both tails keep their digits. End nodes have half a cell."""
+    out, last, least = np.zeros(pdf.shape), pdf.shape[1] - 1, np.exp(depths[0])
+    slopes = (tails[:, 1:] - tails[:, :-1]) / (depths[1:] - depths[:-1])
+    for i in range(len(pdf)):
+        total = pdf[i].sum() - (pdf[i, 0] + pdf[i, last]) / 2
+        if not total > 0:
+            continue
+        middle, rest = last, 1.0
+        for side in range(2):
+            k, step, tail, mapped, at = side * last, 1 - 2 * side, 0.0, 0.0, 0
+            while k != middle:
+                cell = 0.5 if k == side * last else 1.0
+                tail += pdf[i, k] * cell / total
+                if side == 0 and tail >= 0.5:
+                    break
+                if tail >= least and pdf[i, k] > 0:
+                    depth = min(np.log(tail), depths[-1])
+                    while depths[at + 1] < depth:
+                        at += 1
+                    reached = tails[side, at] + slopes[side, at] * (depth - depths[at])
+                    out[i, k], mapped = max(reached - mapped, 0.0) / cell, reached
+                k += step
+            middle, rest = k, rest - mapped
+        out[i, middle] = max(rest, 0.0) * (1 if 0 < middle < last else 2)
+    return out

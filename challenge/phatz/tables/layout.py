@@ -114,7 +114,7 @@ def _is_wordy(fields: Sequence[str]) -> bool:
 
 def _names_in(comment: str, delimiter: str) -> list[str]:
     text = comment.lstrip("# \t")
-    return split(text, delimiter if delimiter in text else "," if "," in text else " ")
+    return split(text, next((mark for mark in (delimiter, ",", ";") if mark in text), " "))
 
 
 def _familiarity(names: Sequence[str]) -> int:

@@ -61,8 +61,10 @@ def result(rng: Generator) -> Subject:
     limits = pick(rng, None, Limits(rows=1000, size=10**7))
 
     def read(source: Any) -> list[Any]:
-        objects = evaluate(Result(source, ReadOptions(grid=GRID), limits), truth).objects
-        return [objects.p, *objects.pdf.values()]
+        found = evaluate(Result(source, ReadOptions(grid=GRID), limits), truth)
+        if not found.found:
+            raise phatz.Refusal("As `score` does, since no id is in common.")
+        return [found.objects.p, *found.objects.pdf.values()]
 
     return Subject(columns, read)
 

@@ -62,3 +62,19 @@ def test_a_recalibration_maps_the_cdf_as_its_plain_twin_does(seed):
     mapped = Recalibration(grid, [PchipInterpolator(probits, 0.7 * probits + 0.3)], np.zeros(12))(pdf)
     before = (np.cumsum(pdf * cells, axis=1) / (pdf @ cells)[:, None]).clip(0, 1)
     assert np.cumsum(mapped * cells, axis=1) == pytest.approx(ndtr(0.7 * ndtri(before) + 0.3), abs=1e-4)
+
+
+def test_combine_gives_the_same_whether_or_not_the_results_share_their_row_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("phatz.results.read.BLOCK_VALUES", 100_000)
+    monkeypatch.setattr("phatz.estimation.alignment.ROWS", 150)
+    (learn, known), (results, _) = views(1, [0.05, 0.08, 0.1]), views(2, [0.05, 0.08, 0.1])
+    # The third has objects that the first two lack.
+    results[:2] = [{name: values[r["id"] < 1900] for name, values in r.items()} for r in results[:2]]
+    rows = pd.Index(results[1]["id"]).get_indexer(results[0]["id"])
+    in_step = [results[0], {name: values[rows] for name, values in results[1].items()}, results[2]]
+    shuffled, ordered = (
+        phatz.combine(given, tmp_path / f"{index}.parquet", learn=learn, truth=known, grid=GRID)
+        for index, given in enumerate((results, in_step))
+    )
+    assert len(pd.read_parquet(ordered)) == 2000
+    assert ordered.read_bytes() == shuffled.read_bytes()

@@ -41,17 +41,15 @@ class Band:
     missing: float = np.nan
 
     def fluxes(self, values: Floats, errors: Floats | None) -> tuple[Floats, Floats]:
-        values = np.where(
-            np.isclose(values[:, None], [*PLACEHOLDERS, self.missing], 1e-7, 0).any(axis=1), np.nan, values
-        )
+        absent, low = np.isclose(values, self.missing, 1e-7, 0), values < -98
+        absent[low] |= np.isclose(values[low, None], PLACEHOLDERS, 1e-7, 0).any(axis=1)
+        values, typical = np.where(absent, np.nan, values), np.full(len(values), self.typical_error)
         if self.scale is not None:
-            return values * self.scale, np.full(
-                len(values), self.typical_error
-            ) if errors is None else errors * self.scale
+            return values * self.scale, typical if errors is None else errors * self.scale
         undetected = ((values >= 90) & (values <= 100)) | (values == np.inf)
         flux = np.where(undetected, 0, to_flux(np.where((values > 0) & (values < 90), values, np.nan)))
         if errors is None:
-            return flux, np.full(len(values), self.typical_error)
+            return flux, typical
         limit = np.where((errors > 10) & (errors < 40), to_flux(errors.clip(10, 40)), self.typical_error)
         return flux, np.where(undetected, limit, np.where(errors < 90, flux * errors / POGSON, np.nan))
 

@@ -32,8 +32,8 @@ class Source:
     grid: Floats
     width: float = np.nan
 
-    def chunks(self) -> Iterator[tuple[Ids, Floats]]:
-        return self.result.map(self._gridded)
+    def chunks(self, bar: bool = True) -> Iterator[tuple[Ids, Floats]]:
+        return self.result.map(self._gridded, bar=bar)
 
     def _gridded(self, predictions: Predictions, _: None) -> tuple[Ids, Floats]:
         if predictions.pdfs is not None:
@@ -73,7 +73,7 @@ def held_out(sources: Sequence[Source], truth: Truth) -> tuple[list[Floats], Tru
     """Each source's PDFs of a random sample of the objects that all of them and the truth have."""
     shared = truth.weight > 0
     for source in sources:
-        rows = np.concatenate([truth.index.locate(chunk.ids) for chunk in source.result.chunks(pdfs=False)])
+        rows = truth.index.locate(source.result.ids())
         shared &= np.isin(np.arange(len(truth)), rows)
     if shared.sum() < FEWEST:
         raise Refusal(
@@ -90,19 +90,44 @@ def held_out(sources: Sequence[Source], truth: Truth) -> tuple[list[Floats], Tru
 
 
 def aligned(sources: Sequence[Source], scratch: Path) -> Iterator[tuple[Ids, list[Floats]]]:
-    """Every object of any source, with zeros from those that lack it. All but the first wait in scratch files."""
+    """Every object of any source, with zeros from those that lack it.
+
+    Sources whose rows are in the first one's order are read beside it. The rest wait in scratch files.
+    """
+    first, *rest = sources
+    order = first.result.ids() if rest else np.empty(0)
     with ExitStack() as stack:
-        spools = [_Spool(source, stack.enter_context(tempfile.TemporaryFile(dir=scratch))) for source in sources[1:]]
-        for ids, pdf in sources[0].chunks():
+        others = [
+            _InStep(source)
+            if np.array_equal(source.result.ids(), order)
+            else _Spool(source, stack.enter_context(tempfile.TemporaryFile(dir=scratch)))
+            for source in rest
+        ]
+        for ids, pdf in first.chunks():
             for rows in spans(len(ids), ROWS):
-                yield ids[rows], [pdf[rows], *(spool.take(ids[rows]) for spool in spools)]
-        for spool in spools:
-            left = spool.ids[~spool.taken]
+                yield ids[rows], [pdf[rows], *(other.take(ids[rows]) for other in others)]
+        for source in others:
+            left = source.left()
             for ids in (left[rows] for rows in spans(len(left), ROWS)):
-                yield (
-                    ids,
-                    [np.zeros((len(ids), len(sources[0].grid)), np.float32), *(other.take(ids) for other in spools)],
-                )
+                yield ids, [np.zeros((len(ids), len(first.grid)), np.float32), *(other.take(ids) for other in others)]
+
+
+class _InStep:
+    def __init__(self, source: Source) -> None:
+        self._chunks, self._ahead = source.chunks(bar=False), np.zeros((0, len(source.grid)), np.float32)
+
+    def take(self, ids: Ids) -> Floats:
+        """The next rows; and once those run out, zeros for the objects that only other sources have."""
+        while len(self._ahead) < len(ids):
+            _, pdf = next(self._chunks, (ids, np.zeros((len(ids), self._ahead.shape[1]), np.float32)))
+            self._ahead = np.concatenate([self._ahead, pdf])
+        taken, self._ahead = np.split(self._ahead, [len(ids)])
+        return taken
+
+    def left(self) -> Ids:
+        # A result with no usable row is refused only when it is read past its end.
+        next(self._chunks, None)
+        return np.empty(0, int)
 
 
 class _Spool:
@@ -113,13 +138,17 @@ class _Spool:
             file.write(pdf.data)
             parts.append(ids)
         file.flush()
-        self.ids = np.concatenate(parts)
-        self._index = IdIndex(self.ids)
-        self.taken = np.zeros(len(self.ids), bool)
+        self._ids = np.concatenate(parts)
+        self._index = IdIndex(self._ids)
+        self._taken = np.zeros(len(self._ids), bool)
 
     def take(self, ids: Ids) -> Floats:
         rows: Ints = self._index.locate(ids)
-        self.taken[rows[rows >= 0]] = True
+        self._taken[rows[rows >= 0]] = True
         # Mapped afresh each time, so that pages already read stop counting as this process's memory.
-        stored = np.memmap(self._file, np.float32, "r", shape=(len(self.ids), self._nodes))
+        stored = np.memmap(self._file, np.float32, "r", shape=(len(self._ids), self._nodes))
         return np.where((rows >= 0)[:, None], stored[rows], 0)
+
+    def left(self) -> Ids:
+        """The objects not yet taken."""
+        return self._ids[~self._taken]

@@ -88,7 +88,9 @@ def gridded(x: Floats, values: Floats) -> Pdfs:
     )
     if broken.any():
         knots, values = np.where(broken, np.arange(knots.shape[1], dtype=float), knots), np.where(broken, 0, values)
-    values = np.require(values, np.float32 if values.dtype == np.float32 else float, ["C", "W"])
+    values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else float).view()
+    # As Arrow's arrays are, so that one compiled kernel serves for all.
+    values.flags.writeable = False
     return Pdfs(knots, *integrals.normalise(knots, values), shared=x.ndim == 1)
 
 

@@ -144,18 +144,23 @@ class Result:
             raise Refusal(f"{self.label} has no rows. Write it again.")
         refuse_repeats(np.concatenate(seen), self.label)
 
+    def ids(self) -> Ids:
+        """In the order of the rows."""
+        return np.concatenate([chunk.ids for chunk in self.chunks(pdfs=False)])
+
     def map(
         self,
         task: Callable[[Predictions, Any], Output],
         context: Callable[[Ids], Any] = lambda _: None,
         scheduler: str | None = None,
         extra: Sequence[str] = (),
+        bar: bool = True,
     ) -> Iterator[Output]:
         """`task` on each chunk, in parallel. `context` runs here, and gives a task what it must know of its ids."""
         points = pdfs = 0
         jobs = ((chunk, context(chunk.ids)) for chunk in self.chunks(extra))
         first = self._first.pdfs.columns[0] if self._first.pdfs else self._first.ids
-        with progress(self.label, first.rows if first and len(self.parts) == 1 else None) as advance:
+        with progress(self.label, first.rows if first and len(self.parts) == 1 else None, bar) as advance:
             for output, rows, with_point, with_pdf in map_chunks(partial(_apply, task), jobs, scheduler):
                 points, pdfs = points + with_point, pdfs + with_pdf
                 advance(rows)
@@ -199,6 +204,8 @@ class Result:
         if options.error and not pdfs and isinstance(point, Column):
             pdfs = gaussians(point, table.require(options.error))
         ids = find_ids(table)
+        if ids and ids == point:
+            raise Refusal(f"{table.source}: {ids.name!r} cannot be both the id and the redshift. Give each a column.")
         if ids is None and options.ids is None:
             raise Refusal(
                 f"{table.source} has no id column (its columns are: {table.names()}), and rows are never paired by "

@@ -73,7 +73,7 @@ def covered(result: Result, truth: Truth, scheduler: str | None) -> Bools:
 
 
 def refuse_disjoint(results: Sequence[Result]) -> None:
-    ids = [np.concatenate([chunk.ids for chunk in result.chunks(pdfs=False)]) for result in results]
+    ids = [result.ids() for result in results]
     for (first, ours), (second, theirs) in combinations(zip(results, ids, strict=True), 2):
         if not np.array_equal(ours[:1], theirs[:1]) and (IdIndex(ours).locate(theirs) < 0).all():
             raise Refusal(

@@ -20,8 +20,8 @@ METRICS = dict(sorted(DECLARED.items(), key=lambda item: _ORDER.index(item[1].fa
 #: Only a mean over all objects may rank: a scatter, for one, improves when hard objects are left out.
 RANKING = [name for name, metric in METRICS.items() if metric.terms and metric.needs == "points"]
 PDF_RANKING = "pdf.crps"
-#: Objects for which threads pay for themselves, and do not cost too much memory.
-PARALLEL = range(200_000, 4_000_000)
+#: With fewer objects, threads do not pay for themselves.
+PARALLEL = 200_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def compute(sample: Sample, disclosure: Disclosure, names: Iterable[str] = METRI
     def one(metric: Metric) -> tuple[str, Score]:
         return metric.name, disclosure.apply(metric.compute(sample)) if len(sample) else Score()
 
-    if len(sample) not in PARALLEL:
+    if len(sample) < PARALLEL:
         return dict(map(one, applying))
     # Each half has its own sorting to do, so they do not wait for each other.
     halves = [[metric for metric in applying if (metric.family in ("hsc", "lsst")) == side] for side in (True, False)]

@@ -38,21 +38,28 @@ class Score:
 
 def beyond(values: Floats, threshold: float) -> Bools:
     """True for NaN too: an object with no prediction is an outlier."""
-    return ~(np.abs(values) <= threshold + SLACK)
+    return ~((values <= threshold + SLACK) & (values >= -threshold - SLACK))
+
+
+def _power_sums(values: Floats, weight: Floats, centre: float) -> Floats:
+    """The sums of the squares and of the cubes of each object's share of the mean's distance from `centre`."""
+    sums, total = np.zeros(2), weight.sum()
+    for rows in spans(len(values), BATCH):
+        terms = weight[rows] / total * (values[rows] - centre)
+        sums += terms @ terms, (terms * terms) @ terms
+    return sums
 
 
 def mean(values: Floats, weight: Floats) -> Score:
     """The interval corrects for skew (Hall 1992), which is large for a loss with rare outliers."""
     if not len(values):
         return Score()
-    share = weight / weight.sum()
-    value = float(share @ values)
-    terms = share * (values - value)
-    size = effective_size(weight)
+    value, size = float(weight @ values / weight.sum()), effective_size(weight)
     if size < 2:
         return Score(value, count=len(values))
-    error = float(np.sqrt(terms @ terms * size / (size - 1)))
-    skew = float((terms * terms) @ terms / error**3) if error > 1e-100 else 0.0
+    squares, cubes = _power_sums(values, weight, value)
+    error = float(np.sqrt(squares * size / (size - 1)))
+    skew = float(cubes / error**3) if error > 1e-100 else 0.0
     t = stdtrit(size - 1, 0.975) * np.array([1, -1])
     if abs(skew) > 1e-6:
         # Beyond this skew the inverse of Hall's cubic stops widening the interval and folds back.
@@ -64,10 +71,10 @@ def mean(values: Floats, weight: Floats) -> Score:
 
 def rate(events: Bools, weight: Floats) -> Score:
     """Wilson's interval, on the effective sample size."""
-    p, size = float(weight @ events / weight.sum()), effective_size(weight)
+    p, size = float(weight[events].sum() / weight.sum()), effective_size(weight)
     if 0 < p < 1:
         # Events that fall on the heavier objects count for fewer than Kish's size says.
-        size = min(size, float(p * (1 - p) * weight.sum() ** 2 / np.sum((weight * (events - p)) ** 2)))
+        size = min(size, float(p * (1 - p) / _power_sums(events, weight, p)[0]))
     p = min(p, 1.0)
     centre, half = p + Z95**2 / (2 * size), Z95 * np.sqrt(p * (1 - p) / size + Z95**2 / (4 * size**2))
     low, high = np.array([centre - half, centre + half]) / (1 + Z95**2 / size)
@@ -102,8 +109,9 @@ class Distribution:
 
     @cached_property
     def cumulative(self) -> Floats:
-        total = np.cumsum(self.weight)
-        return total / total[-1]
+        total = np.cumsum(self.weight, dtype=float)
+        total /= total[-1]
+        return total
 
     def quantiles(self, levels: Floats | Sequence[float]) -> Floats:
         """NumPy's `averaged_inverted_cdf`, with weights."""
@@ -125,7 +133,8 @@ class Distribution:
         return Score(self.median, float(low), float(high), len(self))
 
     def distances(self, centre: float) -> "Distribution":
-        return Distribution.of(np.abs(self.values - centre), self.weight)
+        offsets = self.values - centre
+        return Distribution.of(np.abs(offsets, out=offsets), self.weight)
 
     def within(self, centre: float, distance: float) -> "Distribution":
         start, stop = np.searchsorted(self.values, [centre - distance - SLACK, centre + distance + SLACK])

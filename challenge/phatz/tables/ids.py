@@ -77,7 +77,12 @@ class IdIndex:
             whole = np.array([_is_int64(value) for value in ids], bool)
             return np.where(whole, self.locate(np.where(whole, ids, 0).astype(np.int64)), -1)
         keys = ids if self._keys.dtype.kind == "i" else ids.astype(str)
-        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        # All are bisected in step, so that their waits for memory overlap. In searchsorted they come one by one, and
+        # it is five times slower among ten million.
+        places, span = np.zeros(len(keys), int), len(self._keys)
+        while half := span // 2:
+            places += half * (self._keys[half:].take(places) <= keys)
+            span -= half
         return np.where(self._keys[places] == keys, self._order[places], -1)
 
 

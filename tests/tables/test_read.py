@@ -75,6 +75,8 @@ def test_text_as_people_save_it_reads_as_the_clean_file(saved, text):
         ("id,z_phot\n1,0.5,7\n2,0.6,7\n", "2 names.*3 fields"),
         ("#z_phot;object_id\n0.5\n", "2 names.*1 fields"),
         ("z_best id\n0.5\n", "both the id and the redshift"),
+        ("# z_phot;id\n1,771\n", "decimal commas"),
+        ("# z_phot\tid\n1,771\n", "decimal commas"),
         ("# z_phot id chi2\n0.5 1\n0.6 2\n", "3 names.*2 fields"),
         ("# id z_phot\n1 0.5 7\n2 0.6 7\n", "2 names.*3 fields"),
         ("id,z_phot,x\n1,0.5,7\n2,0.6,7\n3,0.6,7\n4,0.", "3 columns.*2 fields.*truncated"),

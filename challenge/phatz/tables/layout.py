@@ -75,6 +75,11 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
     candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _familiarity(names) > 1]
     if candidates:
         header = max(candidates, key=lambda at: (_familiarity(fitting[at]), at in wordy, at))
+        if delimiter == "," and "," not in lines[header] and re.search(r"\w[;\t]+\w", lines[header]):
+            raise Refusal(
+                f"{source}: the header on line {header + 1} is not separated by commas, so those in the rows may be "
+                "decimal commas. Separate the header and the rows in the same way."
+            )
         # A line of units or dashes may follow the names.
         skip = min(index for index in content if index > header and index not in wordy)
         return Layout(fitting[header], delimiter, skip, lines[header])

@@ -255,3 +255,14 @@ def test_an_hdf5_file_that_the_caller_has_open_is_read(tmp_path):
     WRITERS["ours.hdf5"](tmp_path / "a.hdf5")
     with h5py.File(tmp_path / "a.hdf5"):
         assert points(tmp_path / "a.hdf5") == EXPECTED
+
+
+@pytest.mark.parametrize("key", ["NAXIS", "NAXIS1", "NAXIS2", "PCOUNT", "GCOUNT"])
+@pytest.mark.parametrize("value", ["-1", "-2880", "1.5", "'many'"])
+def test_a_fits_header_whose_counts_are_not_counts_is_refused(tmp_path, key, value):
+    write_table(path := tmp_path / "a.fits", [{"id": np.arange(200), "z_phot": np.ones(200)}])
+    content = path.read_bytes()
+    at = content.index(f"{key:8}=".encode(), 2880)
+    path.write_bytes(content[:at] + f"{key:8}= {value:>20}".ljust(80).encode() + content[at + 80 :])
+    with pytest.raises(Refusal, match=r"a\.fits"):
+        points(path)

@@ -1,5 +1,6 @@
 """FITS files: the columns of every table, and every image as a column named for its extension."""
 
+import re
 import warnings
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -14,13 +15,21 @@ from phatz.errors import Refusal, reading
 from phatz.tables.memory import plain
 from phatz.tables.table import Column, Table, sliced
 
+_COUNTS = re.compile(r"Z?NAXIS\d*|[PG]COUNT|THEAP")
+
 
 def open_fits(path: Path, source: str) -> Table:
     columns: list[Column] = []
     meta: dict[str, Any] = {}
     with reading(source, "FITS"), warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
         for index, hdu in enumerate(hdus):
-            if hdus.fileinfo(index)["datLoc"] + hdu.size > path.stat().st_size:
+            # Given a negative size, astropy would step back and read the same header for ever.
+            for key, value in hdu.header.items():
+                if _COUNTS.fullmatch(key) and not (isinstance(value, int) and value >= 0):
+                    raise ValueError(f"{key} is {value!r}, and must be a count")
+            if hdu.size < 0:
+                raise ValueError("a header gives a negative size")
+            if hdu.fileinfo()["datLoc"] + hdu.size > path.stat().st_size:
                 raise Refusal(f"{source} is truncated: its header promises more data. Write or copy it again.")
             meta |= {key.lower(): value for key, value in hdu.header.items()}
             if isinstance(hdu, fits.BinTableHDU | fits.TableHDU):

@@ -46,6 +46,6 @@ def _filters() -> Iterator[dict[str, Any]]:
     from phatz.photometry.filters import embedded_filters, load_filter
 
     for name, path in sorted(embedded_filters().items(), key=lambda item: item[0].lower()):
-        # A few of kcorrect's files hold no curve.
+        # Not every file of kcorrect's holds a curve.
         with suppress(Refusal):
             yield {"name": name, "description": f"{load_filter(path).centre:,.0f} Å, from {path.parents[2].name}"}

@@ -41,11 +41,12 @@ def summarize(
     result = {"id": np.arange(len(result)), "pdf": result} if is_bare(result) else result
     opened = Result(result, ReadOptions(**reading), pdfs_only=True)
     log.info(f"{opened.label}: {opened.describe()}")
-    if out and nz and user_path(out).resolve() == user_path(nz).resolve():
+    out, nz = (user_path(path) if path else None for path in (out, nz))
+    if out and nz and out.resolve() == nz.resolve():
         raise Refusal(f"--out and --nz both name {out}. Give each its own file.")
     for path in filter(None, (out, nz)):
-        output_format(user_path(path))
-        refuse_overwriting(user_path(path), opened.paths)
+        output_format(path)
+        refuse_overwriting(path, opened.paths)
     counts, missing = np.zeros((3, len(NZ_EDGES) - 1)), 0
 
     def chunks() -> Iterator[ResultRows]:
@@ -56,7 +57,7 @@ def summarize(
 
     frame = None
     if out:
-        write_result(user_path(out), chunks())
+        write_result(out, chunks())
     elif nz:
         for _ in chunks():
             pass
@@ -67,7 +68,7 @@ def summarize(
     if missing:
         log.info(f"{missing:,} objects have no usable PDF; their summaries are empty.")
     if nz:
-        write_table(user_path(nz), [_nz_table(counts)], {FORMAT_KEY: FORMAT_VERSION})
+        write_table(nz, [_nz_table(counts)], {FORMAT_KEY: FORMAT_VERSION})
     return frame
 
 

@@ -31,12 +31,11 @@ def validate(
     log.info(f"{entry.label}: {entry.describe()}")
     validation = validate_entry(entry, folder, chosen)
     if out:
-        if output_format(user_path(out)) == "csv" and entry.has_pdfs:
+        out = user_path(out)
+        if output_format(out) == "csv" and entry.has_pdfs:
             raise Refusal(f"{out} would lose the PDFs. Use .parquet, .hdf5 or .fits.")
-        refuse_overwriting(
-            user_path(out), [*entry.paths, *(folder.folder / name for name in folder.manifest.checksums)]
-        )
-        write_result(user_path(out), entry.map(_as_rows))
+        refuse_overwriting(out, [*entry.paths, *(folder.folder / name for name in folder.manifest.checksums)])
+        write_result(out, entry.map(_as_rows))
     return validation
 
 

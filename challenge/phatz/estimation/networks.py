@@ -47,7 +47,7 @@ def _gate(x: Floats, tangents: Floats) -> None:
 
 @kernel
 def _add_bias(y: Floats, bias: Floats) -> None:
-    """NumPy takes three times as long over rows this short; and so for the sum below."""
+    """NumPy is slow over rows this short, here and in the sum below."""
     for i in range(len(y)):
         for k in range(len(bias)):
             y[i, k] += bias[k]

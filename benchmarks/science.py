@@ -14,11 +14,11 @@ import pandas as pd
 
 import phatz
 from measuring import table
-from phatz.estimation.codes import reference_codes
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.standings import challenge_boards
 from phatz.hosting.uploads import Upload
 from phatz.hosting.yardsticks import add_yardsticks
+from phatz.running.codes import reference_codes
 
 SEED = 2027
 CHALLENGES = ("phat0-2010", "phat0", "phat1", "dc2", "deep2", "jwst", "phat0-noise-free", "hsc")

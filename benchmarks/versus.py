@@ -10,17 +10,17 @@ import tomli_w
 
 import phatz
 from measuring import Process, command, process, timed, write_pdfs
+from phatz.building.ingredients import Ingredients
+from phatz.building.simulated import Simulation
+from phatz.building.spec_files import load_spec
 from phatz.chunks import map_chunks
-from phatz.estimation import runner
-from phatz.estimation.codes import find_code
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.simulated import Simulation
-from phatz.hosting.spec_files import load_spec
 from phatz.pdfs.summaries import point_estimate
 from phatz.photometry.grid import model_fluxes
 from phatz.photometry.magnitudes import to_flux
 from phatz.public import Public
 from phatz.results.read import Result
+from phatz.running import runner
+from phatz.running.codes import find_code
 
 HEADINGS = ("Work", "phatz", "Peer", "Ratio", "Target", "Same answer")
 Row = tuple[str, str, str, str, str, str]

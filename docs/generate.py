@@ -9,9 +9,10 @@ from typing import get_origin
 import typer.main
 
 import phatz
+from phatz.building.spec import Spec
+from phatz.building.spec_files import section_of
+from phatz.building.spec_keys import Section
 from phatz.cli import app
-from phatz.hosting.spec import Section, Spec
-from phatz.hosting.spec_files import section_of
 from phatz.scoring.metrics import METRICS
 
 MARK = "<!-- generated -->\n"

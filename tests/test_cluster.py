@@ -10,7 +10,7 @@ import pytest
 
 import phatz
 from phatz import Refusal
-from phatz.estimation import runner
+from phatz.running import runner
 from support import ROOT, truth_of
 
 distributed = pytest.importorskip("distributed")

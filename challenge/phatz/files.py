@@ -1,6 +1,7 @@
 """Writing files and folders so that they appear whole or not at all."""
 
 import hashlib
+import json
 import os
 import secrets
 import shutil
@@ -65,6 +66,25 @@ def signature(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+def refuse_overwriting(out: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to write a file or a folder over one of a command's `inputs`, or among any challenge's own files."""
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise Refusal(f"{out} is an input of this command, and would be lost. Name another file to write.")
+    # A link is replaced where it stands, so that place counts as well as the one it points to.
+    for place in (out.resolve(), out.parent.resolve() / out.name):
+        for folder in (place, *place.parents):
+            if _belongs_to_challenge(folder, place):
+                raise Refusal(f"{out} is among a challenge's own files, in {folder}. Write it outside that folder.")
+
+
+def _belongs_to_challenge(folder: Path, place: Path) -> bool:
+    """Whether `folder` is a challenge's `private/` or `public/`, in which `place` must not be written."""
+    if (folder / "ledger.sqlite").is_file() and (folder / "secret").is_file():
+        return True
+    if not (folder / "challenge.json").is_file():
+        return False
+    if (folder.parent / "private" / "ledger.sqlite").is_file():
+        return True
+    # A participant may work inside their own copy of public/, so there only what they were given is protected.
+    given = json.loads((folder / "challenge.json").read_text("utf-8-sig")).get("checksums", {})
+    return place.relative_to(folder).as_posix() in (*given, "challenge.json", "README.md")

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import phatz
-from phatz.estimation import runner
-from phatz.estimation.codes import find_code, reference_codes
 from phatz.public import Public
+from phatz.running import runner
+from phatz.running.codes import find_code, reference_codes
 from support import truth_of
 
 ALLOWED = ("estimation", "pdfs", "photometry", "catalogues", "chunks", "randomness", "arrays")

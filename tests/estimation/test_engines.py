@@ -8,13 +8,14 @@ import pytest
 from scipy.optimize import nnls
 
 import phatz
-from phatz.estimation import networks, runner
+from phatz.estimation import networks
 from phatz.estimation.calibration import calibrate
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import error_function, models
 from phatz.estimation.nonnegative import fit_combinations
 from phatz.estimation.priors import learned_prior, spectral_classes
 from phatz.public import Public
+from phatz.running import runner
 from support import downloaded, truth_of
 
 

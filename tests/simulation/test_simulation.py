@@ -8,9 +8,9 @@ from scipy import stats
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import phatz
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.simulated import Simulation
-from phatz.hosting.spec_files import find_spec, load_spec
+from phatz.building.ingredients import Ingredients
+from phatz.building.simulated import Simulation
+from phatz.building.spec_files import find_spec, load_spec
 from phatz.photometry.grid import model_fluxes
 from phatz.photometry.magnitudes import POGSON, to_flux
 from phatz.simulation.noise import Noise

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from phatz.api.notebook_inputs import several
+from phatz.building.ingredients import Ingredients
+from phatz.building.spec_files import find_spec, load_spec, parse_spec, spec_name
 from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.naming import parse_bands
 from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal, unknown
 from phatz.files import user_path
-from phatz.hosting.build import build_challenge
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.spec_files import find_spec, load_spec, parse_spec, spec_name
+from phatz.hosting.founding import build_challenge
 from phatz.tables.read import open_tables
 from phatz.tables.redshifts import find_truth
 

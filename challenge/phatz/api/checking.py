@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from phatz.api.notebook_inputs import several
+from phatz.building.spec_files import bundled_specs
 from phatz.content import bundled
 from phatz.errors import Refusal
-from phatz.estimation import runner
-from phatz.estimation.codes import Code, find_code, reference_codes
 from phatz.files import user_path, write_text
-from phatz.hosting.spec_files import bundled_specs
 from phatz.progress import progress
 from phatz.regression.baselines import Baselines, ChallengeBaselines
 from phatz.regression.findings import Finding, judge, same_challenge
 from phatz.regression.measurement import Arena
 from phatz.regression.outcome import Outcome
+from phatz.running import runner
+from phatz.running.codes import Code, find_code, reference_codes
 
 #: An easy one, one that reaches the IGM, and one with wrong templates and few objects to learn from.
 CHALLENGES = ("phat0", "phat0-noise-free", "phat1")

@@ -10,7 +10,7 @@ from phatz.errors import Refusal, unknown
 def list_bundled(kind: str) -> list[dict[str, Any]]:
     """A record, with a `name` and a `description`, for each of the `challenges`, `codes`, `metrics` or `filters`."""
     if kind == "challenges":
-        from phatz.hosting.spec_files import bundled_specs, load_spec
+        from phatz.building.spec_files import bundled_specs, load_spec
 
         return [
             {
@@ -21,7 +21,7 @@ def list_bundled(kind: str) -> list[dict[str, Any]]:
             for spec in map(load_spec, bundled_specs().values())
         ]
     if kind == "codes":
-        from phatz.estimation.codes import find_code, reference_codes
+        from phatz.running.codes import find_code, reference_codes
 
         return [{"name": name, "description": find_code(name).summary} for name in reference_codes()]
     if kind == "metrics":

@@ -7,7 +7,6 @@ from typing import Any
 
 from phatz.api.notebook_inputs import several
 from phatz.errors import Refusal
-from phatz.estimation.codes import find_code, reference_codes
 from phatz.files import user_path
 from phatz.hosting.baselines import Baseline, run_baselines
 from phatz.hosting.challenge import Challenge
@@ -15,6 +14,7 @@ from phatz.hosting.ledger import now
 from phatz.hosting.standings import challenge_boards
 from phatz.reporting.site import write_site
 from phatz.reporting.verification import verify_site
+from phatz.running.codes import find_code, reference_codes
 from phatz.scoring.metrics import METRICS
 
 log = logging.getLogger("phatz")

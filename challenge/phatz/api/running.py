@@ -15,14 +15,14 @@ from phatz.catalogues.photometry import Photometry
 from phatz.catalogues.read import Catalogue
 from phatz.chunks import check_scheduler
 from phatz.errors import Refusal
-from phatz.estimation import runner
-from phatz.estimation.codes import find_code
 from phatz.estimation.contract import FEWEST_TRAINING
-from phatz.estimation.resume import checkpoint, digest
 from phatz.files import refuse_overwriting, user_path
 from phatz.progress import progress
 from phatz.public import MANIFEST, Public
 from phatz.results.write import ResultRows, write_result
+from phatz.running import runner
+from phatz.running.codes import find_code
+from phatz.running.resume import checkpoint, digest
 from phatz.tables.ids import refuse_repeats
 from phatz.tables.read import expand, is_path
 from phatz.tables.write import output_format

@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 
-from phatz.cli import hosting, judging, participating  # noqa: F401 (importing them declares the commands)
+# Importing them declares the commands.
+from phatz.cli import building, exporting, hosting, judging, participating, running, starting  # noqa: F401
 from phatz.cli.application import app
 from phatz.cli.output import printable
 from phatz.errors import Refusal

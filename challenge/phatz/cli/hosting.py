@@ -1,6 +1,5 @@
 """The maintainer's commands."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,83 +14,6 @@ from phatz.cli.output import say, say_json, say_scores, say_table
 Team = Annotated[str, option("The team's name.", "TEAM")]
 Entry = Annotated[str, option("The entry's name.", "NAME")]
 EveryTrack = Annotated[str | None, option("The track; by default every one that has the entry.", "T")]
-
-
-class Kind(StrEnum):
-    challenges = "challenges"
-    codes = "codes"
-    metrics = "metrics"
-    filters = "filters"
-
-
-@command("phatz demo --out my-demo")
-def demo(out: Annotated[str, option("Where to put it; phatz-demo by default.", "DIR")] = "phatz-demo") -> None:
-    """Run a whole challenge on simulated data, offline."""
-    say(f"Open {phatz.demo(out)}")
-
-
-@command("phatz list codes", name="list")
-def list_bundled(
-    kind: Annotated[Kind, argument("What to list.", "challenges|codes|metrics|filters")], json: Json = False
-) -> None:
-    """Show the bundled challenges, codes, metrics or filters."""
-    records = phatz.list_bundled(kind.value)
-    if json:
-        say_json([records])
-    else:
-        say_table([(record["name"], record["description"]) for record in records])
-
-
-@command("phatz build phat0 my-challenge", "phatz build my-survey.toml practice --seed 1 --test 2000")
-def build(
-    spec: Annotated[str, argument("A bundled challenge, or a spec.", "NAME|SPEC.toml")],
-    folder: Annotated[str, argument("A new folder.", "DIR")],
-    seed: options.Seed = None,
-    test: Annotated[int | None, option("Objects in the test set.", "N")] = None,
-    train: Annotated[int | None, option("Objects in the training set.", "N")] = None,
-) -> None:
-    """Make a challenge."""
-    _built(phatz.build(spec, folder, seed=seed, test=test, train=train))
-
-
-@command("phatz import survey.fits my-challenge --redshift z_spec --unit nJy --train 0.3", name="import")
-def import_catalogue(
-    catalogue: Annotated[str, argument("A file, a folder or a quoted glob.", "CATALOGUE")],
-    folder: Annotated[str, argument("A new folder.", "DIR")],
-    redshift: options.Redshift = None,
-    id: Annotated[str | None, option("The column that tells repeated observations of one object.", "COL")] = None,
-    train: Annotated[str, option("The share to train on, 0.5 by default; or a catalogue.", "FRACTION|FILE")] = "0.5",
-    keep: Annotated[list[str] | None, option("Another column to publish. May be repeated.", "COL")] = None,
-    where: Annotated[str | None, option("Keep the rows that pass this cut.", "EXPR")] = None,
-    bands: options.Bands = None,
-    filters: Annotated[str | None, option("For each band, a file or a name from `phatz list filters`.", "LIST")] = None,
-    unit: options.Unit = None,
-    zeropoint: options.Zeropoint = None,
-    seed: options.Seed = None,
-) -> None:
-    """Make a challenge from your own catalogue."""
-    _built(
-        phatz.import_catalogue(
-            catalogue,
-            folder,
-            redshift=redshift,
-            id=id,
-            train=train,
-            keep=keep or (),
-            where=where,
-            bands=bands,
-            filters=filters,
-            unit=unit,
-            zeropoint=zeropoint,
-            seed=seed,
-        )
-    )
-    spec = Path(folder, "private", "spec.toml")
-    say(f"For tracks, subsamples or weights, edit a copy of {spec} and `phatz build` it.")
-
-
-def _built(folder: Path) -> None:
-    say(f"Publish {folder / 'public'}, and keep {folder / 'private'} to yourself.")
 
 
 @command("phatz rules my-challenge --teams teams.txt --quota 3 --deadline 2027-06-30T12:00")

@@ -9,7 +9,7 @@ import phatz
 from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import argument, option
-from phatz.cli.output import say, say_json, say_scores, say_table
+from phatz.cli.output import say, say_json, say_scores
 
 Results = Annotated[list[str], argument("One result for each code: a file, a folder or a quoted glob.", "FILE")]
 OneResult = Annotated[list[str], argument("One result with PDFs: a file, its parts, or their folder.", "FILE")]
@@ -108,28 +108,3 @@ def calibrate(
         file, out, learn=learn, truth=truth, redshift=redshift, point=point, ids=ids, grid=grid, error=error
     )
     say(f"Wrote {out}.")
-
-
-@command(
-    "phatz check my_code.py --baselines baselines.json --update", "phatz check my_code.py --baselines baselines.json"
-)
-def check(
-    codes: Annotated[list[str] | None, argument("By default, all the reference codes.", "CODE|FILE.py")] = None,
-    challenge: Annotated[
-        list[str] | None, option("By default, those of the baselines. May be repeated.", "NAME|SPEC")
-    ] = None,
-    baselines: Annotated[
-        str | None, option("By default phatz-baselines.json, or the bundled file for reference codes.", "FILE")
-    ] = None,
-    update: Annotated[bool, option("Record these results as the baselines.", None, "--update")] = False,
-    junit: Annotated[str | None, option("Also write the outcome as JUnit XML.", "FILE")] = None,
-    markdown: Annotated[str | None, option("Also write the outcome as Markdown.", "FILE")] = None,
-) -> None:
-    """Fail if a code got worse."""
-    outcome = phatz.check(
-        codes or (), challenges=challenge or (), baselines=baselines, update=update, junit=junit, markdown=markdown
-    )
-    say_table([(finding.code, finding.challenge, finding.status, finding.detail) for finding in outcome.findings])
-    if not outcome.passed:
-        raise phatz.Refusal(outcome.conclusion)
-    say(outcome.conclusion)

@@ -1,4 +1,4 @@
-"""The plug-in contract, the runner, the engines that codes share, and combining and calibrating.
+"""The plug-in contract, the engines that codes share, and combining and calibrating.
 
 A code is a Python file with two functions, and optionally `NEEDS`:
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phatz.errors import Refusal
-from phatz.estimation import runner
-from phatz.estimation.codes import Code
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import REFERENCE_TEAM, Receipt, enter
 from phatz.public import Track
 from phatz.results.options import ReadOptions
+from phatz.running import runner
+from phatz.running.codes import Code
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from phatz import __version__
+from phatz.building.commitment import commitment, salt
 from phatz.errors import Refusal
 from phatz.files import sha256, signature, user_path
-from phatz.hosting.commitment import commitment, salt
 from phatz.hosting.judge import Judge
 from phatz.hosting.ledger import Ledger, Submission
 from phatz.hosting.uploads import Upload

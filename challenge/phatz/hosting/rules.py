@@ -4,11 +4,11 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from phatz.building.readme import write_readme
 from phatz.errors import Refusal, reading
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import clean_name
 from phatz.hosting.ledger import now, timestamp
-from phatz.hosting.readme import write_readme
 from phatz.public import Public
 from phatz.tables.layout import find_delimiter, is_row, split
 

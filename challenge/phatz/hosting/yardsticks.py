@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from phatz.building.ingredients import Ingredients
+from phatz.building.simulated import Simulation
+from phatz.building.spec import Spec
+from phatz.building.spec_files import load_spec
 from phatz.catalogues.photometry import Photometry
 from phatz.chunks import map_chunks
-from phatz.estimation import runner
-from phatz.estimation.codes import Code, find_code
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.entries import REFERENCE_TEAM, enter
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.simulated import Simulation
-from phatz.hosting.spec import Spec
-from phatz.hosting.spec_files import load_spec
 from phatz.public import Track
 from phatz.results.options import ReadOptions
 from phatz.results.write import ResultRows, write_result
+from phatz.running import runner
+from phatz.running.codes import Code, find_code
 from phatz.simulation.population import is_discrete
 from phatz.simulation.posterior import posterior, posterior_grid
 from phatz.simulation.sky import Sky

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from phatz.estimation import runner
-from phatz.estimation.codes import Code
-from phatz.hosting.build import build_challenge
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.spec_files import find_spec, load_spec
+from phatz.building.build import build_data
+from phatz.building.ingredients import Ingredients
+from phatz.building.spec_files import find_spec, load_spec
 from phatz.public import Public
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import read_truth
+from phatz.running import runner
+from phatz.running.codes import Code
 from phatz.scoring.evaluation import evaluate
 from phatz.scoring.metrics import METRICS
 
@@ -43,7 +43,7 @@ class Arena:
         if spec.population:
             spec = load_spec(path, min(spec.test.size or TEST, TEST), min(spec.train.size or 0, TRAIN))
         spec = spec.model_copy(update={"tracks": dict(list(spec.tracks.items())[:1])})
-        build_challenge(Ingredients(spec, path.parent), folder, SEED)
+        build_data(Ingredients(spec, path.parent), folder, SEED)
         self.name, self.public = spec.name, Public(folder)
         self.track = self.public.manifest.tracks[0]
         self.truth = read_truth(folder / "private" / self.track.file("truth"), "redshift")

@@ -9,9 +9,9 @@ from typing import Any
 from filelock import FileLock
 
 from phatz import __version__
+from phatz.building.commitment import salt
 from phatz.files import whole
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.commitment import salt
 from phatz.hosting.judge import FEWEST
 from phatz.hosting.standings import Board, Entry, challenge_boards, judged_boards, standings
 from phatz.hosting.uploads import Upload

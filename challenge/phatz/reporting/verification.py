@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from phatz.building.commitment import commitment
 from phatz.errors import Refusal, reading
 from phatz.files import sha256
-from phatz.hosting.commitment import commitment
 from phatz.hosting.judge import Judge
 from phatz.hosting.ledger import Submission
 from phatz.hosting.standings import Board, Entry, judged_boards

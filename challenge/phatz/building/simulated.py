@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
 
+from phatz.building.ingredients import Ingredients
+from phatz.building.selection import selected, selected_for, with_defects
 from phatz.catalogues.photometry import Photometry, reference_index
 from phatz.chunks import map_chunks
 from phatz.errors import Refusal
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.selection import selected, selected_for, with_defects
 from phatz.randomness import stream
 from phatz.simulation.sky import Sky
 

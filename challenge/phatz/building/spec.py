@@ -1,97 +1,18 @@
 """The keys of a challenge's TOML spec, and what makes them consistent."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from phatz.building.catalogue_spec import BandSpec, CatalogueSpec
+from phatz.building.population_spec import NoiseSpec, PopulationSpec
+from phatz.building.spec_keys import BandName, Label, Magnitude, Pair, Section, Share, Size
 from phatz.errors import Refusal, unknown
 from phatz.results.options import even_grid
 from phatz.scoring.metrics import RANKING
 from phatz.tables.where import Expression
 
-#: Safe in a file name, a column name and an expression.
-BandName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,39}$")]
-Label = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
-Magnitude = Annotated[float, Field(gt=5, lt=40)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Size = Annotated[int, Field(ge=0, le=1_000_000_000)]
-Scatter = Annotated[float, Field(ge=0, le=3)]
-Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 RESERVED_COLUMNS = ("id", "redshift", "weight", "fold", "split", "object", "discrepant")
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
-
-
-class BandSpec(Section):
-    filter: str | None = Field(
-        default=None, description="A name from `phatz list filters`, or a file of wavelength in Å and response."
-    )
-    photons: bool = Field(default=True, description="Whether the curve counts photons; false if it weighs energy.")
-    edges: list[Pair] | None = Field(default=None, description="In place of `filter`: pairs of half-power edges in Å.")
-    depth: Magnitude | None = Field(
-        default=None, description="The 5σ depth. A catalogue that is deeper gets noise added."
-    )
-    m_star: Magnitude | None = Field(default=None, description="In place of `depth`: m* of PHAT's S/N model.")
-    offset: float = Field(
-        default=0.0, ge=-5, le=5, description="A zero-point error in magnitudes, which participants are not told."
-    )
-    column: str | None = Field(default=None, description="The catalogue's column, if the band's name does not find it.")
-    error_column: str | None = Field(
-        default=None, description="Its error. With none, errors are quoted from `depth` or `m_star`."
-    )
-    missing: float | None = Field(default=None, description="A value of the column that means not observed.")
-
-
-class NoiseSpec(Section):
-    floor: float = Field(default=0.01, ge=0, le=1, description="Magnitudes, added in quadrature.")
-    err_star: float = Field(default=0.2, gt=0, le=2, description="The error at m*, in PHAT's S/N model.")
-    alpha_bright: float = Field(default=-0.25, ge=-1, le=0, description="Its bright slope.")
-    alpha_faint: float = Field(default=0.22, gt=0, le=1, description="Its faint slope.")
-    seeing: float = Field(default=0.7, gt=0, le=10, description="The FWHM in arcsec at which the depths hold.")
-    source_size: float = Field(
-        default=0.4, ge=0, le=10, description="A galaxy's FWHM in arcsec, for tracks of other seeing."
-    )
-    unquoted: float = Field(
-        default=0.0, ge=0, le=1, description="Magnitudes of scatter in each band that the errors leave out."
-    )
-    exact: bool = Field(default=False, description="Quote errors, but add no noise.")
-
-
-class TypeSpec(Section):
-    mix: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, description="Shares of V-band light, by SED.")
-    phi_star: float = Field(gt=0, description="φ* of the rest-frame r-band Schechter function, in Mpc⁻³.")
-    m_star: float = Field(gt=-32, lt=-12, description="Its M* at z = 0.")
-    alpha: float = Field(ge=-3, le=3, description="Its faint slope.")
-    luminosity_evolution: float = Field(default=0.0, ge=-10, le=10, description="L* grows as 1 + z to this power.")
-    density_evolution: float = Field(default=0.0, ge=-10, le=10, description="φ* grows as 1 + z to this power.")
-    dust: float = Field(default=0.0, ge=0, le=0.6, description="Mean E(B − V), with Calzetti's law.")
-
-
-class PopulationSpec(Section):
-    preset: str | None = Field(default=None, description="`phat0` or `realistic`: defaults for the keys below.")
-    types: dict[str, TypeSpec] = Field(min_length=1, description="A table for each type of galaxy.")
-    mix_scatter: Scatter = Field(default=0.0, description="Log-normal scatter of each share of a mix.")
-    lines: float = Field(
-        default=0.0, ge=0, le=20, description="Mean strength of added emission lines; 1 is Kennicutt's."
-    )
-    line_scatter: Scatter = Field(default=0.0, description="Its log-normal scatter.")
-    igm_scatter: Share = Field(default=0.0, description="Scatter of the IGM's optical depth between lines of sight.")
-    even: bool = Field(default=False, description="Even in type and redshift, and over the last two magnitudes.")
-
-
-class CatalogueSpec(Section):
-    files: list[str] = Field(
-        min_length=1, description="Files, folders or globs, or names in the registry of downloads."
-    )
-    train_files: list[str] = Field(default=[], description="A separate training set, in place of `train.fraction`.")
-    redshift: str | None = Field(default=None, description="The column of true redshifts.")
-    id: str | None = Field(default=None, description="The column that tells repeated observations of one object.")
-    unit: str | None = Field(default=None, description="Of the fluxes.")
-    zeropoint: float | None = Field(default=None, description="Of the fluxes, in place of `unit`.")
-    keep: list[str] = Field(default=[], description="Other columns to publish.")
-    weight: str | None = Field(default=None, description="A column of weights.")
 
 
 class PartSpec(Section):

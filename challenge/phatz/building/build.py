@@ -13,19 +13,17 @@ import tomli_w
 
 from phatz import public
 from phatz.arrays import Array, Ids
+from phatz.building.commitment import commitment, salt
+from phatz.building.imported import Import, lowest_share
+from phatz.building.ingredients import DEFAULT_TEMPLATES, Ingredients
+from phatz.building.readme import write_readme
+from phatz.building.selection import columns_of, names_in
+from phatz.building.simulated import Simulation
 from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.lima import TARGET_OBJECTS, lima_weights
 from phatz.catalogues.photometry import Photometry, reference_index, sample
 from phatz.catalogues.read import Catalogue
-from phatz.errors import Refusal
-from phatz.files import is_vacant, sha256, whole
-from phatz.hosting.commitment import commitment, salt
-from phatz.hosting.imported import Import, lowest_share
-from phatz.hosting.ingredients import DEFAULT_TEMPLATES, Ingredients
-from phatz.hosting.ledger import create_ledger
-from phatz.hosting.readme import write_readme
-from phatz.hosting.selection import columns_of, names_in
-from phatz.hosting.simulated import Simulation
+from phatz.files import sha256
 from phatz.progress import progress
 from phatz.public import Manifest, Public, Rules, Track, catalogue_name
 from phatz.randomness import stream
@@ -40,28 +38,29 @@ EXAMPLE_ENTRY = "example-entry.csv"
 log = logging.getLogger("phatz")
 
 
-def build_challenge(ingredients: Ingredients, folder: Path, seed: int | None) -> None:
-    if not is_vacant(folder):
-        raise Refusal(f"{folder} already exists, and a challenge is never overwritten. Name a new folder.")
+def build_data(ingredients: Ingredients, folder: Path, seed: int | None) -> Manifest:
+    """Write a challenge's `public/` and `private/` in `folder`, and return its description.
+
+    With a `seed` the challenge is the same every time, and so is not blind.
+    """
+    spec = ingredients.spec
     secret = secrets.token_hex(16) if seed is None else hashlib.sha256(f"seed {seed}".encode()).hexdigest()[:32]
     filters = ingredients.filters()
-    source = (Simulation if ingredients.spec.population else Import)(ingredients, secret)
-    with whole(folder) as draft:
-        (draft / "public").mkdir(parents=True)
-        (draft / "private").mkdir(mode=0o700)
-        builder = _Builder(ingredients, source, draft, secret)
-        spec = ingredients.spec
-        curves = {
-            band: public.write_filter(builder.public, band, curve, Path(spec.bands[band].filter or "top hats").name)
-            for band, curve in filters.items()
-        }
-        templates = (DEFAULT_TEMPLATES if filters else []) if spec.templates is None else spec.templates
-        seds = {
-            kind: [public.write_sed(builder.public, sed) for sed in ingredients.seds(names)]
-            for kind, names in (("templates", templates), ("stars", spec.stars), ("quasars", spec.quasars))
-        }
-        builder.write_catalogues()
-        builder.finish(curves, seds, blind=seed is None and not spec.test.reveal)
+    source = (Simulation if spec.population else Import)(ingredients, secret)
+    (folder / "public").mkdir(parents=True)
+    (folder / "private").mkdir(mode=0o700)
+    builder = _Builder(ingredients, source, folder, secret)
+    curves = {
+        band: public.write_filter(builder.public, band, curve, Path(spec.bands[band].filter or "top hats").name)
+        for band, curve in filters.items()
+    }
+    templates = (DEFAULT_TEMPLATES if filters else []) if spec.templates is None else spec.templates
+    seds = {
+        kind: [public.write_sed(builder.public, sed) for sed in ingredients.seds(names)]
+        for kind, names in (("templates", templates), ("stars", spec.stars), ("quasars", spec.quasars))
+    }
+    builder.write_catalogues()
+    return builder.finish(curves, seds, blind=seed is None and not spec.test.reveal)
 
 
 class _Builder:
@@ -152,7 +151,7 @@ class _Builder:
         weight = lima_weights(objects, target, objects.bands.index(self.reference), objects.columns.get("weight"))
         return replace(objects, columns={**objects.columns, "weight": weight})
 
-    def finish(self, filters: dict[str, str], seds: dict[str, list[str]], blind: bool) -> None:
+    def finish(self, filters: dict[str, str], seds: dict[str, list[str]], blind: bool) -> Manifest:
         spec = self.spec
         truths = {track.file("truth"): sha256(self.private / track.file("truth")) for track in self.tracks}
         for name in truths if spec.test.reveal else ():
@@ -189,9 +188,9 @@ class _Builder:
         (self.private / "secret").write_text(self.secret + "\n", "utf-8")
         fields = self.ingredients.portable().model_dump(exclude_defaults=True)
         (self.private / "spec.toml").write_text(tomli_w.dumps(fields), "utf-8")
-        create_ledger(self.private, manifest.rules)
         sizes = ", ".join(f"{t.name}: {t.train_size:,} training and {t.test_size:,} test objects" for t in self.tracks)
         log.info(f"Built {spec.name} ({sizes}).")
+        return manifest
 
 
 _SPLITS = np.array(["final", "feedback"], object)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from phatz.arrays import Array
+from phatz.building.spec import BlendSpec, PartSpec, Spec
 from phatz.catalogues.photometry import Photometry, column_names, reference_index
 from phatz.errors import Refusal, unknown
-from phatz.hosting.spec import BlendSpec, PartSpec, Spec
 from phatz.photometry.magnitudes import POGSON, to_flux
 from phatz.tables.where import Expression
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from phatz.building.catalogue_spec import BandSpec
+from phatz.building.spec import Spec, TrackSpec
 from phatz.catalogues.downloads import fetch, registry
 from phatz.errors import Refusal
-from phatz.hosting.spec import BandSpec, Spec, TrackSpec
 from phatz.photometry.filters import Filter, load_filter, top_hats
 from phatz.photometry.seds import Sed, load_sed
 from phatz.simulation.noise import Noise, seeing_gain

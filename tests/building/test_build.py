@@ -8,8 +8,8 @@ from scipy import stats
 
 import phatz
 from phatz import Refusal
-from phatz.hosting import build
-from phatz.hosting.spec_files import bundled_specs, load_spec
+from phatz.building import build
+from phatz.building.spec_files import bundled_specs, load_spec
 from support import contents, downloaded, truth_of
 
 

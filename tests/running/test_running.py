@@ -8,7 +8,7 @@ import pytest
 
 import phatz
 from phatz import Refusal
-from phatz.estimation import runner
+from phatz.running import runner
 from support import PHATZ, ROOT, truth_of
 
 HEAD = (

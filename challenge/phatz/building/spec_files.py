@@ -7,10 +7,11 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from phatz.building.spec import Spec
+from phatz.building.spec_keys import Section
 from phatz.content import bundled
 from phatz.errors import Refusal, reading, unknown
 from phatz.files import user_path
-from phatz.hosting.spec import Section, Spec
 
 _PLAINER = {
     "string_pattern_mismatch": "use up to 40 letters, digits and underscores",

@@ -10,12 +10,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from phatz.arrays import Bools, Ints
+from phatz.building.ingredients import Ingredients
+from phatz.building.selection import names_in, selected, selected_for, with_defects
 from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.photometry import Photometry, column_names
 from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal
-from phatz.hosting.ingredients import Ingredients
-from phatz.hosting.selection import names_in, selected, selected_for, with_defects
 from phatz.randomness import stream
 from phatz.tables.ids import comparable
 from phatz.tables.numbers import numbers, weights

@@ -12,7 +12,6 @@ from phatz.arrays import Array, Floats
 from phatz.catalogues.photometry import Photometry, reference_index, sample
 from phatz.chunks import map_chunks, spans
 from phatz.errors import Refusal
-from phatz.estimation.codes import NEEDS, Code, Trained
 from phatz.estimation.contract import FEWEST_TRAINING, Estimates, Training
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.summaries import point_estimate
@@ -20,6 +19,7 @@ from phatz.public import Public, Track
 from phatz.randomness import hash_ids, uniform_by_id
 from phatz.results.grids import checked as checked_grid
 from phatz.results.write import ResultRows
+from phatz.running.codes import NEEDS, Code, Trained
 
 CHUNK = 2000
 UNLABELLED = 20_000

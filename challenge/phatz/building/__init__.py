@@ -1,0 +1,1 @@
+"""Specs, simulating or importing a challenge, and its yardsticks."""

@@ -1,0 +1,1 @@
+"""Finding a code, training it, applying it, and resuming."""

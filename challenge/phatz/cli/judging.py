@@ -1,7 +1,7 @@
 """The commands that need no challenge."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ Truth = Annotated[str, option("A table of ids and true redshifts, with any weigh
 
 
 @command("phatz score lephare.out eazy.zout --truth specz.fits --magnitude mag_i --report evaluation")
+@options.reads_results
 def score(
     files: Results,
     truth: Truth,
@@ -28,11 +29,8 @@ def score(
     weight_to: Annotated[str | None, option("Weight the truth to this catalogue's colours.", "CATALOGUE")] = None,
     common: Annotated[bool, option("Keep the objects that all results cover.", None, "--common")] = False,
     redshift: options.Redshift = None,
-    point: options.Point = None,
-    ids: options.Ids = None,
-    grid: options.Grid = None,
-    error: options.Error = None,
     scheduler: options.Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Score results against any truth table."""
     cards = phatz.evaluate(
@@ -46,10 +44,7 @@ def score(
         report=report,
         figures=False,
         scheduler=scheduler,
-        point=point,
-        ids=ids,
-        grid=grid,
-        error=error,
+        **reading,
     )
     (say_json if json else say_scores)([card.summary() for card in cards])
     if report and not json:
@@ -57,54 +52,46 @@ def score(
 
 
 @command("phatz summarize pdfs/tract_*.fits --out summaries.parquet --nz nz.csv")
+@options.reads_results
 def summarize(
     file: OneResult,
     out: Annotated[str | None, option("The photoz_* columns: a .parquet, .fits, .hdf5 or .csv file.", "FILE")] = None,
     nz: Annotated[str | None, option("A table of the whole sample's N(z).", "FILE")] = None,
-    point: options.Point = None,
-    ids: options.Ids = None,
-    grid: options.Grid = None,
-    error: options.Error = None,
     scheduler: options.Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Turn PDFs into point estimates, risks and intervals."""
     if not (out or nz):
         raise typer.BadParameter("give --out, --nz or both.")
-    phatz.summarize(file, out, nz=nz, scheduler=scheduler, point=point, ids=ids, grid=grid, error=error)
+    phatz.summarize(file, out, nz=nz, scheduler=scheduler, **reading)
     say(f"Wrote {' and '.join(filter(None, (out, nz)))}.")
 
 
 @command("phatz combine a.hdf5 b.hdf5 --learn a-folds.hdf5 b-folds.hdf5 --truth public/train.parquet --out both.hdf5")
+@options.reads_results
 def combine(
     files: Results,
     learn: Annotated[list[str], option("Each code's held-out predictions, in the same order.", "FILE...")],
     truth: Truth,
     out: Out,
     redshift: options.Redshift = None,
-    point: options.Point = None,
-    ids: options.Ids = None,
-    grid: options.Grid = None,
-    error: options.Error = None,
+    **reading: Any,
 ) -> None:
     """Make one photo-z from several codes."""
-    phatz.combine(files, out, learn=learn, truth=truth, redshift=redshift, point=point, ids=ids, grid=grid, error=error)
+    phatz.combine(files, out, learn=learn, truth=truth, redshift=redshift, **reading)
     say(f"Wrote {out}.")
 
 
 @command("phatz calibrate test.hdf5 --learn folds.hdf5 --truth public/train.parquet --out calibrated.hdf5")
+@options.reads_results
 def calibrate(
     file: OneResult,
     learn: Annotated[list[str], option("The same code's held-out predictions.", "FILE...")],
     truth: Truth,
     out: Out,
     redshift: options.Redshift = None,
-    point: options.Point = None,
-    ids: options.Ids = None,
-    grid: options.Grid = None,
-    error: options.Error = None,
+    **reading: Any,
 ) -> None:
     """Recalibrate PDFs by their PIT."""
-    phatz.calibrate(
-        file, out, learn=learn, truth=truth, redshift=redshift, point=point, ids=ids, grid=grid, error=error
-    )
+    phatz.calibrate(file, out, learn=learn, truth=truth, redshift=redshift, **reading)
     say(f"Wrote {out}.")

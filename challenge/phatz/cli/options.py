@@ -1,5 +1,7 @@
 """The options and arguments that several commands take."""
 
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -24,9 +26,33 @@ Point = Annotated[
 Ids = Annotated[str | None, option("For a file with no ids: a table that has them in the same order.", "FILE")]
 Grid = Annotated[str | None, option("For PDFs with no grid. STOP is included.", "START,STOP,STEP")]
 Error = Annotated[str | None, option("A column of widths, to take each point estimate as a Gaussian.", "COL")]
+Table = Annotated[str | None, option("Of a file with several: the FITS extension, HDF5 group or ensemble.", "NAME")]
 Redshift = Annotated[str | None, option("The column of true redshifts, if its name does not say.", "COL")]
 Bands = Annotated[str | None, option("The catalogue's bands: g,r,i or g=VALUE:ERROR,...", "LIST")]
 Unit = Annotated[str | None, option("Of the catalogue's fluxes: Jy, mJy, uJy, nJy or nanomaggy.", "UNIT")]
 Zeropoint = Annotated[float | None, option("The AB zero point of the catalogue's fluxes.", "MAG")]
 Scheduler = Annotated[str | None, option("A Dask scheduler to do the work on.", "ADDRESS")]
 Seed = Annotated[int | None, option("For tests and practice: the same challenge every time, and not blind.", "N")]
+
+#: One option for each field of `ReadOptions`.
+_READING = {
+    "id": Annotated[str | None, option("The column of ids. With a,b each file gives the first it has.", "COL", "--id")],
+    "point": Point,
+    "pdf": Annotated[str | None, option("The column of PDFs, or how the names of its columns start; or none.", "COL")],
+    "table": Table,
+    "ids": Ids,
+    "grid": Grid,
+    "error": Error,
+}
+
+
+def reads_results(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every option that says how a result is read. They arrive in its `**reading`."""
+    signature = inspect.signature(function)
+    own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _READING.items()
+    ]
+    function.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+    return function

@@ -24,6 +24,12 @@ class ReadOptions:
     grid: str | Sequence[float] | Floats | None = None
     #: A column of standard deviations, which makes each point estimate a Gaussian.
     error: str | None = None
+    #: The column of ids. Of several between commas, each file gives the first that it has.
+    id: str | None = None
+    #: The column of PDFs, or the start of the names of its columns; or "none".
+    pdf: str | None = None
+    #: Of a file that has several: the FITS extension, by name or number, or the HDF5 group or qp ensemble.
+    table: str | None = None
 
     def nodes(self) -> Floats | None:
         given = self.grid.split(",") if isinstance(self.grid, str) else self.grid

@@ -25,10 +25,49 @@ def redshifts(values: Array, name: str, source: str) -> Floats:
     return np.where((z > -1) & (z < 99), z, np.nan)
 
 
+def true_redshifts(values: Array, name: str, source: str) -> tuple[Floats, list[str]]:
+    """A whole column of truths with NaN for each placeholder, and notes that count them."""
+    z = redshifts(values, name, source)
+    notes = [f"{blank:,} rows with no redshift are left out"] if (blank := np.isnan(z).sum()) else []
+    for placeholder in _placeholders(z):
+        rows = z == placeholder
+        notes.append(f"{rows.sum():,} rows with the placeholder redshift {placeholder:g} are left out")
+        z[rows] = np.nan
+    return z, notes
+
+
+def _placeholders(z: Floats) -> list[float]:
+    """Values that stand for "unknown": negative ones, nines far from any other, and piles at 0 or a high integer."""
+    # Stars and nearby galaxies have small negative redshifts.
+    negative = np.unique(z[z < -0.1])
+    suspects = np.unique(z[(z == 0) | (z >= 5)])
+    nines = suspects[np.isin(suspects.round(5), (9.9, 9.99, 9.999, 9.9999, 9.99999))]
+    whole = suspects[suspects == suspects.round()]
+    if not (len(nines) or len(whole)):
+        return negative.tolist()
+    values, counts = np.unique(z[z >= -0.1], return_counts=True)
+    found = negative.tolist()
+    for suspect in (*whole, *nines):
+        others = (values != suspect) & ~np.isin(values, nines)
+        distances = np.abs(values[others] - suspect)
+        if not len(distances):
+            found += [suspect] if suspect == 0 or suspect in nines else []
+            continue
+        # Where redshifts are rounded, or come from a simulation's snapshots, every value is repeated.
+        nearest = np.argpartition(distances, min(10, len(distances) - 1))[:10]
+        excess = counts[values == suspect][0] / np.median(counts[others][nearest])
+        apart = distances.min() > (0.02 if suspect == 0 else 1)
+        if excess >= 5 or (apart and (suspect in nines or (suspect == 0 and excess >= 2))):
+            found.append(suspect)
+    return found
+
+
 def find_estimate(table: Table, required: bool) -> Column | None:
     """The code's own main point estimate; never a spectroscopic redshift. With PDFs, it is not `required`."""
     scalars = [column for column in table.columns if column.width == 1]
     main = [column for column in scalars if _spelling(column) in _MAIN]
+    if table.find("pdf_name") and (own := table.find("z_phot", "zmode")):
+        return own
     if not main and not required:
         main = [column for column in scalars if _spelling(column) in ("zphot", "photoz", "photo_z")]
     elif not main:

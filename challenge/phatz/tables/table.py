@@ -48,10 +48,12 @@ class Column:
     unit: str = ""
     #: Text must not pass through a float: it may be an id.
     verbatim: bool = field(default=False, compare=False)
+    #: The FITS extension or HDF5 group that holds it.
+    group: str = field(default="", compare=False)
 
     @classmethod
-    def shaped(cls, name: str, key: Any, shape: Sequence[int], unit: str = "") -> "Column":
-        return cls(name.strip(), key, shape[0] if shape else 1, prod(shape[1:]), unit)
+    def shaped(cls, name: str, key: Any, shape: Sequence[int], unit: str = "", group: str = "") -> "Column":
+        return cls(name.strip(), key, shape[0] if shape else 1, prod(shape[1:]), unit, group=group)
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Table:
     scan: Callable[[Sequence[Column], int], Iterator[Block]]
     #: Header cards and attributes, by lower-case name.
     meta: Mapping[str, Any] = field(default_factory=dict)
+    #: The columns of the file's other tables.
+    set_aside: Sequence[Column] = ()
 
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names that is present, in any letter case."""

@@ -78,7 +78,8 @@ def _parquet(path: Path, blocks: Iterator[Rows], meta: Meta) -> None:
     from phatz.tables.parquet import to_arrow
 
     first = to_arrow(next(blocks))
-    schema = first.schema.with_metadata({key: json.dumps(np.asarray(value).tolist()) for key, value in meta.items()})
+    texts = {key: json.dumps(v.tolist()) if isinstance(v, np.ndarray) else str(v) for key, v in meta.items()}
+    schema = first.schema.with_metadata(texts)
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
         for rows in chain([first], map(to_arrow, blocks)):
             writer.write_table(rows)
@@ -113,7 +114,10 @@ def _fits(path: Path, blocks: Iterator[Rows], meta: Meta) -> None:
     kinds = {"O": f"S{_FITS_TEXT}", "b": ">i2", "u": ">i8", "i": ">i8"}
     row = np.dtype([(n, kinds.get(v.dtype.kind, v.dtype.newbyteorder(">")), v.shape[1:]) for n, v in first.items()])
     header = fits.BinTableHDU(np.zeros(0, row), name="DATA").header
-    header.update({f"HIERARCH {key}": value for key, value in meta.items() if not isinstance(value, np.ndarray)})
+    for key, value in meta.items():
+        if not isinstance(value, np.ndarray):
+            # Only under a key of eight letters or fewer may a text run over several cards.
+            header[key if len(key) <= 8 else f"HIERARCH {key}"] = value
     with path.open("wb") as file:
         start = file.write(fits.PrimaryHDU().header.tostring().encode())
         file.write(header.tostring().encode())

@@ -13,7 +13,7 @@ from phatz.randomness import hash_ids
 from phatz.tables.ids import IdIndex, canonical_ids, refuse_repeats, require_ids
 from phatz.tables.numbers import weights
 from phatz.tables.read import is_path, open_tables
-from phatz.tables.redshifts import find_truth, redshifts
+from phatz.tables.redshifts import find_truth, redshifts, true_redshifts
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Truth:
         return replace(self, ids=self.ids[rows], z=self.z[rows], weight=self.weight[rows], columns=columns)
 
 
-def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] = ()) -> Truth:
-    """Of the `wanted` columns, those that the table has are kept."""
+def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] = (), as_stored: bool = False) -> Truth:
+    """Of the `wanted` columns, those that the table has are kept. `as_stored` keeps piles of placeholders."""
     label = str(source) if is_path(source) else "the truth"
     parts: list[dict[str, Array]] = []
     for table in open_tables(source, label):
@@ -63,9 +63,10 @@ def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] =
     columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     ids, z = columns.pop(" ids"), columns.pop(" z")
     refuse_repeats(ids, label)
+    if not as_stored:
+        z, notes = true_redshifts(z, z_column.name, label)
+        description = "; ".join([description, *notes])
     known = np.flatnonzero(np.isfinite(z))
-    if len(known) < len(z):
-        description += f"; {len(z) - len(known):,} rows with no redshift are left out"
     truth = Truth(label, ids, z, columns.pop(" weight", np.ones(len(z))), columns, description, table.names())
     if not truth.weight[known].any():
         raise Refusal(f"{label} has no object to score ({description}). Check the file, or give --redshift.")

@@ -5,7 +5,7 @@ from astropy.table import Table
 
 from phatz import Refusal
 from phatz.catalogues.bands import CatalogueOptions
-from phatz.catalogues.naming import parse_bands
+from phatz.catalogues.options import parse_bands
 from phatz.catalogues.read import Catalogue
 
 

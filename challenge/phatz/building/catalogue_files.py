@@ -1,31 +1,23 @@
 """The rows of the catalogue files that a spec names."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from phatz.arrays import Bools, Ints
 from phatz.building.ingredients import Ingredients
 from phatz.building.selection import names_in
-from phatz.catalogues.bands import CatalogueOptions
+from phatz.building.spec import Spec
+from phatz.catalogues.leaks import refuse_leak
+from phatz.catalogues.options import CatalogueOptions, parse_values
 from phatz.catalogues.photometry import Photometry, column_names
+from phatz.catalogues.positions import DEC, RA, object_labels
 from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal
-from phatz.tables.ids import comparable
-from phatz.tables.numbers import numbers, weights
-from phatz.tables.read import open_tables
-from phatz.tables.redshifts import find_truth, redshifts
+from phatz.tables.numbers import weights
 
-#: Rows within this many arcseconds are observations of one object.
-SAME_PLACE = 1.0
-_POSITIONS = {
-    " ra": ("ra", "ra_deg", "raj2000", "alpha_j2000", "coord_ra", "right_ascension"),
-    " dec": ("dec", "dec_deg", "dej2000", "decj2000", "delta_j2000", "coord_dec", "declination"),
-}
 log = logging.getLogger("phatz")
 
 
@@ -42,80 +34,100 @@ class CatalogueRows:
 
 
 def read_files(ingredients: Ingredients) -> CatalogueRows:
-    """Every row of the spec's `files`, then of its `train_files`."""
-    source = ingredients.spec.catalogue
-    assert source is not None
-    parts: list[Photometry] = []
-    for name in (*source.files, *source.train_files):
-        part, quoted = _read(ingredients, name, sum(map(len, parts)))
-        parts.append(part)
-    if len({(part.bands, tuple(part.columns)) for part in parts}) > 1:
-        raise Refusal("The catalogue's files have different bands or columns. Give them all the same.")
-    objects = Photometry.joined(parts)
-    for_training = np.arange(len(objects)) >= sum(map(len, parts[: len(source.files)]))
-    return CatalogueRows(objects, _objects(objects), for_training, quoted)
-
-
-def _read(ingredients: Ingredients, name: str, numbered: int) -> tuple[Photometry, Bools]:
+    """Every row of the spec's `files`, then of its `train_files`, in their order."""
     spec = ingredients.spec
     source = spec.catalogue
     assert source is not None
-    path = ingredients.locate(name)
-    table = next(open_tables(path))
-    truth = find_truth(table, source.redshift).name
-    bands = {band: (given.column, given.error_column) for band, given in spec.bands.items()}
-    missing = {band: given.missing for band, given in spec.bands.items() if given.missing is not None}
-    catalogue = Catalogue(
-        path, CatalogueOptions(bands or None, source.unit, source.zeropoint, source.id, truth, missing=missing)
+    curves = ingredients.filters()
+    parts: list[Photometry] = []
+    quoted = []
+    for name in (*source.files, *source.train_files):
+        expected = list(spec.bands or (parts[0].bands if parts else ())) or None
+        catalogue = Catalogue(ingredients.locate(name), spec_options(spec), expected, curves, labelled=True)
+        catalogue.filter_names = {band: given.filter for band, given in spec.bands.items() if given.filter}
+        quoted.append(np.array([band.pair.error is not None for band in catalogue.bands]))
+        noise = ingredients.noise(list(catalogue.names), "")
+        if (~quoted[-1] & np.isnan(noise.depth) & np.isnan(noise.m_star)).any() or (quoted[0] > quoted[-1]).any():
+            catalogue.require_errors()
+        part = _rows(catalogue, spec)
+        if not catalogue.ids:
+            part = replace(part, ids=part.ids + sum(map(len, parts)))
+        parts.append(part)
+    if lacking := set.union(*(set(p.columns) for p in parts)) - set.intersection(*(set(p.columns) for p in parts)):
+        raise Refusal(f"Only some of the catalogue's files have the column {min(lacking)!r}. Give it to them all.")
+    objects = Photometry.joined(parts)
+    labels = object_labels(objects)
+    _say_repeats(labels, [bool(np.isfinite(part.columns[RA]).any()) for part in parts])
+    for_training = np.arange(len(objects)) >= sum(map(len, parts[: len(source.files)]))
+    return CatalogueRows(objects, labels, for_training, quoted[0])
+
+
+def spec_options(spec: Spec) -> CatalogueOptions:
+    """How the spec says that its catalogue is to be read."""
+    source = spec.catalogue
+    assert source is not None
+    named = {name: band for name, band in spec.bands.items() if band.column or band.error_column}
+    return CatalogueOptions(
+        bands={name: (band.column, band.error_column) for name, band in named.items()} or None,
+        unit=source.unit,
+        zeropoint=source.zeropoint,
+        id=source.id,
+        redshift=source.redshift,
+        missing={name: band.missing for name, band in spec.bands.items() if band.missing is not None},
+        position=source.position,
+        errors=source.errors,
+        not_observed=parse_values(source.not_observed, "catalogue.not_observed"),
+        not_detected=parse_values(source.not_detected, "catalogue.not_detected"),
+        upper_limits=source.upper_limits,
+        vega={name: band.vega for name, band in spec.bands.items() if band.vega is not None},
+        ebv=source.ebv,
+        table=source.table,
     )
-    quoted = np.array([band.pair.error is not None for band in catalogue.bands])
-    noise = ingredients.noise(list(catalogue.names), "")
-    if (~quoted & np.isnan(noise.depth) & np.isnan(noise.m_star)).any():
-        catalogue.require_errors()
-    published = [
-        *source.keep,
-        *(c.name for band in catalogue.bands for c in (band.pair.value, band.pair.error) if c),
-    ]
-    for column in map(table.require, published):
-        if column.name in (truth, catalogue.ids and catalogue.ids.name):
+
+
+def _rows(catalogue: Catalogue, spec: Spec) -> Photometry:
+    source = spec.catalogue
+    assert source is not None
+    table = catalogue.table
+    measured = (column for band in catalogue.bands for column in band.pair.columns)
+    for column in (*map(table.require, source.keep), *measured):
+        if column in (catalogue.truth, catalogue.ids):
             raise Refusal(f"{table.source}: {column.name!r} is the redshift or the id, so it cannot be published.")
-    log.info(f"{table.source}: redshift: {truth}; {catalogue.describe()}")
 
     cuts = names_in(
-        spec.where,
-        spec.train.where,
-        spec.train.chance,
-        spec.test.where,
-        spec.test.chance,
-        *spec.subsamples.values(),
+        spec.where, spec.train.where, spec.train.chance, spec.test.where, spec.test.chance, *spec.subsamples.values()
     )
     ours = {*column_names(catalogue.names), "redshift"}
-    extra = {name: name for name in (*cuts, *source.keep) if name not in ours and table.find(name)}
-    extra |= {key: found.name for key, names in _POSITIONS.items() if (found := table.find(*names))}
-    extra |= {"redshift": truth} | ({"weight": source.weight} if source.weight else {})
-    objects = Photometry.joined(list(catalogue.chunks(list(extra.values()))))
-    columns = {key: objects.columns[name] for key, name in extra.items()}
-    columns["redshift"] = redshifts(columns["redshift"], truth, table.source)
+    roles = {name: "cut on" for name in cuts if name not in ours and table.find(name)}
+    roles |= {name: "published" for name in source.keep if name not in ours}
+    extra = list(roles)
     if source.weight:
-        columns["weight"] = weights(columns["weight"], columns["redshift"], source.weight, table.source)
-    ids = objects.ids + (0 if catalogue.ids else numbered) if objects.ids.dtype != object else objects.ids
-    return replace(objects, ids=ids, columns=columns), quoted
+        roles[source.weight] = "weights"
+    catalogue.announce(roles)
+
+    objects = catalogue.whole(list(roles))
+    redshift = objects.columns["redshift"]
+    columns = {name: objects.columns[name] for name in extra}
+    for name in source.keep:
+        if name in columns:
+            refuse_leak(columns[name], redshift, name, table.source)
+    columns |= {key: objects.columns.get(key, np.full(len(objects), np.nan)) for key in (RA, DEC)}
+    columns["redshift"] = redshift
+    if source.weight:
+        columns["weight"] = weights(objects.columns[source.weight], redshift, source.weight, table.source)
+    return replace(objects, columns=columns)
 
 
-def _objects(rows: Photometry) -> Ints:
-    """A label per row, shared by rows with the same id, the same position or the same photometry."""
-    index, links = np.arange(len(rows)), []
-    for keys in (
-        comparable(rows.ids),
-        np.nan_to_num(np.c_[rows.flux, rows.error]),
-    ):
-        _, first, which = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        links.append(np.c_[index, first[which.ravel()]])
-    if _POSITIONS.keys() <= rows.columns.keys() and all(rows.columns[key].dtype.kind == "f" for key in _POSITIONS):
-        ra, dec = (np.radians(numbers(rows.columns[key], key, "the catalogue").astype(float)) for key in _POSITIONS)
-        placed = np.flatnonzero(np.isfinite(ra) & (np.abs(dec) <= np.pi / 2) & ((ra != 0) | (dec != 0)))
-        points = np.c_[np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)][placed]
-        distance, nearest = KDTree(points).query(points, 4, distance_upper_bound=np.radians(SAME_PLACE / 3600))
-        links.append(np.c_[placed[np.nonzero(np.isfinite(distance))[0]], placed[nearest[np.isfinite(distance)]]])
-    pairs = np.concatenate(links)
-    return connected_components(coo_array((np.ones(len(pairs)), pairs.T), shape=(len(rows),) * 2), directed=False)[1]
+def _say_repeats(labels: Ints, placed: Sequence[bool]) -> None:
+    """`placed` is whether each file has positions."""
+    repeats = len(labels) - (labels.max() + 1)
+    if repeats:
+        log.info(f"{repeats:,} rows repeat another's id, position or photometry, and stay in one set with it.")
+    else:
+        log.info("No repeated observations were found.")
+    if not all(placed):
+        where = " in some of the files" if any(placed) else ""
+        log.info(
+            f"No positions were found{where}, so only ids and photometry can tell repeated observations. "
+            "--position RA,DEC names them."
+        )

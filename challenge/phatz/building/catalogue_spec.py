@@ -23,6 +23,9 @@ class BandSpec(Section):
         default=None, description="Its error. With none, errors are quoted from `depth` or `m_star`."
     )
     missing: float | None = Field(default=None, description="A value of the column that means not observed.")
+    vega: float | None = Field(
+        default=None, ge=-10, le=10, description="If the column is in Vega magnitudes, what to add to make them AB."
+    )
 
 
 class CatalogueSpec(Section):
@@ -36,3 +39,12 @@ class CatalogueSpec(Section):
     zeropoint: float | None = Field(default=None, description="Of the fluxes, in place of `unit`.")
     keep: list[str] = Field(default=[], description="Other columns to publish.")
     weight: str | None = Field(default=None, description="A column of weights.")
+    position: str | None = Field(default=None, description='The columns of positions, like "RA,DEC"; or "none".')
+    errors: str | None = Field(default=None, description="What the error columns hold: sigma, ivar or variance.")
+    not_observed: str | None = Field(default=None, description='Values that mean not observed, like "99,0".')
+    not_detected: str | None = Field(default=None, description='Values that mean not detected, like "nan".')
+    upper_limits: float | None = Field(
+        default=None, description="A value with a negative error is an upper limit of this many σ."
+    )
+    ebv: str | None = Field(default=None, description="The column of E(B − V), to correct for Galactic extinction.")
+    table: str | None = Field(default=None, description="Of files with several: the FITS extension or HDF5 group.")

@@ -1,158 +1,135 @@
-"""What a catalogue's band columns hold: magnitudes or fluxes, in which unit, and with which placeholders."""
+"""One band's columns as fluxes in µJy, with a count of the values that each rule changed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
-from phatz.arrays import Floats
-from phatz.catalogues.naming import Pair, find_pairs, named_pair
-from phatz.errors import Refusal, listing
-from phatz.photometry.magnitudes import POGSON, ZERO_POINT, to_flux
-from phatz.tables.numbers import numbers
-from phatz.tables.table import Column, Table
+from phatz.arrays import Bools, Floats
+from phatz.catalogues.options import CatalogueOptions
+from phatz.catalogues.pairing import Pair
+from phatz.photometry.magnitudes import POGSON, to_flux
 
-PLACEHOLDERS = (-99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
-_MICROJANSKYS = {"jy": 1e6, "mjy": 1e3, "ujy": 1.0, "microjy": 1.0, "njy": 1e-3, "nanojy": 1e-3}
+__all__ = ["PLACEHOLDERS", "Band", "CatalogueOptions", "Rule"]
+
+PLACEHOLDERS = (-99.0, -99.9, -99.99, -99.999, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -999999.0)
 
 
-@dataclass(frozen=True)
-class CatalogueOptions:
-    #: Band names, each with its value and error columns or None to find them. By default, all that are found.
-    bands: Mapping[str, tuple[str | None, str | None]] | None = None
-    unit: str | None = None
-    zeropoint: float | None = None
-    id: str | None = None
-    #: A column that is not a band, whatever it is called.
-    redshift: str | None = None
-    #: Take fluxes with no unit to be in µJy, where only their ratios matter.
-    assume_unit: bool = False
-    #: Per band, a further value that means "not observed".
-    missing: Mapping[str, float] = field(default_factory=dict)
+class Rule(Enum):
+    """Each is what is said of the values that it changed."""
+
+    PLACEHOLDER = "are placeholders, and are taken as not observed"
+    EMPTY = "are empty or NaN, and are taken as not observed (if they were not detected, give --not-detected nan)"
+    NOT_DETECTED = "are taken as not detected, with a flux of 0"
+    NINETY_NINE = (
+        "are magnitudes of {0}, and are taken as not detected (if they were not observed, give --not-observed {0})"
+    )
+    NEGATIVE_ERROR = (
+        "have a negative error, and are taken as not observed (if they are upper limits of N σ, give --upper-limits N)"
+    )
+    UPPER_LIMIT = "are upper limits, and are taken as a flux of 0"
+    NO_ERROR = "have no usable error, and are taken as not observed"
 
 
 @dataclass(frozen=True)
 class Band:
+    name: str
     pair: Pair
-    #: µJy per unit of flux; None for magnitudes.
+    #: µJy per unit of the value column; None for magnitudes.
     scale: float | None
+    #: Units of the value column per unit of the error column.
+    error_scale: float = 1.0
+    #: What the error column holds: `sigma`, `ivar` or `variance`.
+    spread: str = "sigma"
+    #: In magnitudes, from Vega to AB; None if nothing was said of it.
+    offset: float | None = None
+    not_observed: tuple[float, ...] = ()
+    not_detected: tuple[float, ...] = ()
+    #: The number of σ of a value with a negative error, if such values are upper limits.
+    upper_limits: float | None = None
     #: In µJy, for a non-detection that gives no limit, or a band without errors.
     typical_error: float = np.nan
-    missing: float = np.nan
 
-    def fluxes(self, values: Floats, errors: Floats | None) -> tuple[Floats, Floats]:
-        absent, low = np.isclose(values, self.missing, 1e-7, 0), values < -98
-        absent[low] |= np.isclose(values[low, None], PLACEHOLDERS, 1e-7, 0).any(axis=1)
-        values, typical = np.where(absent, np.nan, values), np.full(len(values), self.typical_error)
+    @property
+    def form(self) -> str:
+        """What the columns hold, in words."""
         if self.scale is not None:
-            return values * self.scale, typical if errors is None else errors * self.scale
-        undetected = ((values >= 90) & (values <= 100)) | (values == np.inf)
-        flux = np.where(undetected, 0, to_flux(np.where((values > 0) & (values < 90), values, np.nan)))
-        if errors is None:
-            return flux, typical
-        limit = np.where((errors > 10) & (errors < 40), to_flux(errors.clip(10, 40)), self.typical_error)
-        return flux, np.where(undetected, limit, np.where(errors < 90, flux * errors / POGSON, np.nan))
+            form = f"fluxes in units of {self.scale:.4g} µJy"
+        else:
+            form = "Vega magnitudes" if self.offset else "AB magnitudes"
+        if self.offset:
+            form += f", {self.offset:+g} to AB"
+        return form + {"sigma": "", "ivar": " with inverse variances", "variance": " with variances"}[self.spread]
+
+    def fluxes(self, values: Floats, errors: Floats | None) -> tuple[Floats, Floats, Counter[str]]:
+        """Fluxes and errors in µJy, NaN where not observed; and how many values each rule changed, by its text."""
+        quoted = np.full(len(values), np.nan) if errors is None else errors
+        with np.errstate(all="ignore"):
+            flux, error = self._converted(values, self._sigma(quoted))
+            if errors is None:
+                error = np.full(len(values), self.typical_error)
+            ordinary = (np.abs(flux) < 1e30) & (error > 0) & (error < 1e30) if errors is not None else np.isfinite(flux)
+            ordinary &= (values > -98) & (values != 99)
+            ordinary &= ~_among(values, (*self.not_observed, *self.not_detected))
+            odd = np.flatnonzero(~ordinary)
+            changes: Counter[str] = Counter()
+            if len(odd):
+                flux[odd], error[odd], changes = self._by_rules(values[odd], quoted[odd], flux[odd], error[odd])
+        return flux, error, changes
+
+    def _sigma(self, quoted: Floats) -> Floats:
+        power = {"sigma": 1, "ivar": -0.5, "variance": 0.5}[self.spread]
+        return quoted * self.error_scale if power == 1 else quoted**power
+
+    def _converted(self, values: Floats, sigma: Floats) -> tuple[Floats, Floats]:
+        offset = self.offset or 0.0
+        if self.scale is not None:
+            scale = self.scale * 10 ** (-0.4 * offset)
+            return values * scale, sigma * scale
+        flux = to_flux(np.where((values > 0) & (values < 90), values + offset, np.nan))
+        return flux, np.where(sigma < 90, flux * sigma / POGSON, np.nan)
+
+    def _by_rules(
+        self, values: Floats, quoted: Floats, flux: Floats, error: Floats
+    ) -> tuple[Floats, Floats, Counter[str]]:
+        """For values that may not be measurements. The first rule that fits a value decides it."""
+        magnitudes = self.scale is None
+        if magnitudes:
+            # Beside a non-detection, the error column may hold the 1σ limit.
+            stated = to_flux(quoted + (self.offset or 0.0))
+            limit = np.where((quoted > 10) & (quoted < 40), stated, self.typical_error)
+        else:
+            limit = np.where((error > 0) & np.isfinite(error) & (quoted != values), error, self.typical_error)
+        faint = magnitudes & (((values >= 90) & (values <= 100)) | (values == np.inf))
+        negative = (quoted < 0) & ~_among(quoted, PLACEHOLDERS) & (flux > 0)
+        stand_in = _among(values, PLACEHOLDERS) | ((values == 99) & (quoted == 99))
+        nothing = np.full(len(values), np.nan)
+        rules: list[tuple[Rule, Bools, Floats]] = [
+            (Rule.PLACEHOLDER, _among(values, self.not_observed), nothing),
+            (Rule.NOT_DETECTED, _among(values, self.not_detected), limit),
+            (Rule.NINETY_NINE, faint, limit),
+            (Rule.EMPTY, np.isnan(values), nothing),
+            (Rule.PLACEHOLDER, stand_in | ~(np.abs(flux) < 1e30), nothing),
+            (Rule.UPPER_LIMIT, negative, flux / self.upper_limits)
+            if self.upper_limits
+            else (Rule.NEGATIVE_ERROR, negative, nothing),
+            (Rule.NO_ERROR, ~((error > 0) & (error < 1e30)) & (self.pair.error is not None), nothing),
+        ]
+        changes: Counter[str] = Counter()
+        undecided = np.ones(len(values), bool)
+        for rule, fits, new_error in rules:
+            if (rows := fits & undecided).any():
+                flux = np.where(rows, 0 * new_error, flux)
+                error = np.where(rows, new_error, error)
+                changes[rule.value.format(f"{values[rows][0]:g}")] += int(rows.sum())
+                undecided &= ~rows
+        return flux, error, changes
 
 
-def find_bands(table: Table, options: CatalogueOptions) -> list[Band]:
-    found = find_pairs(table, [table.require(options.redshift)] if options.redshift else [])
-    choices: dict[str, list[Pair]] = {}
-    for pair in found:
-        choices.setdefault(pair.band, []).append(pair)
-    if options.bands is not None:
-        choices = dict(_chosen(table, choices, name, *columns) for name, columns in options.bands.items())
-    if not choices:
-        raise Refusal(
-            f"{table.source} has no bands that phatz knows by name ({table.names()}). "
-            "Call the columns like mag_g and mag_err_g; `import` and `run` also take --bands."
-        )
-    columns = list({column: 0 for pairs in choices.values() for p in pairs for column in (p.value, p.error) if column})
-    block = next(table.blocks(columns), None)
-    if block is None:
-        raise Refusal(f"{table.source} has no rows. Is it the right file?")
-    head = {
-        c: numbers(v, c.name, table.source).astype(float) for c, v in zip(columns, block.read(columns), strict=True)
-    }
-    kinds = {pair: pair.kind or _kind_by_range(head[pair.value]) for pairs in choices.values() for pair in pairs}
-    unnamed = {kind for pair, kind in kinds.items() if not pair.kind and kind}
-    if len(unnamed) > 1 and (options.unit or options.zeropoint is not None):
-        # Some bands' fluxes merely happen to lie where magnitudes do.
-        kinds, unnamed = {pair: pair.kind for pair in kinds}, {"flux"}
-    if len(unnamed) > 1:
-        odd = min(([p.value.name for p in kinds if kinds[p] == kind] for kind in unnamed), key=len)
-        raise Refusal(
-            f"{table.source}: the values of {listing(odd)} are unlike the other bands'. List the bands with --bands."
-        )
-    usual = min(unnamed, default="mag")
-    return [_band(table, {kinds[pair] or usual: pair for pair in pairs}, head, options) for pairs in choices.values()]
-
-
-def _chosen(
-    table: Table, found: Mapping[str, list[Pair]], name: str, value: str | None, error: str | None
-) -> tuple[str, list[Pair]]:
-    if value is None:
-        pairs = found.get(name) or next((pairs for band, pairs in found.items() if band.lower() == name.lower()), None)
-        if pairs:
-            return name, [replace(pair, band=name) for pair in pairs]
-        if not table.find(name):
-            raise Refusal(
-                f"{table.source} has no band {name!r}. Its bands are: {listing(found, 30) or 'none'}. "
-                f"If it is there by another name, give --bands {name}=COLUMN:ERROR_COLUMN."
-            )
-    pair = named_pair(table, name, value, error)
-    # The magnitudes beside a flux can give its unit.
-    beside = next((pairs for pairs in found.values() if pair.value in (other.value for other in pairs)), [])
-    magnitudes = [replace(other, band=pair.band) for other in beside if (pair.kind, other.kind) == ("flux", "mag")]
-    return pair.band, [pair, *magnitudes]
-
-
-def _real(values: Floats) -> Floats:
-    return values[np.isfinite(values) & (values != 0) & ~np.isin(-np.abs(values).round(2), PLACEHOLDERS)]
-
-
-def _kind_by_range(values: Floats) -> str | None:
-    if not len(values := _real(values)):
-        return None
-    low, high = np.quantile(values, [0.05, 0.95])
-    return "mag" if low > 8 and high < 36 else "flux"
-
-
-def _band(table: Table, pairs: Mapping[str, Pair], head: Mapping[Column, Floats], options: CatalogueOptions) -> Band:
-    pair, scale = pairs.get("mag"), None
-    if flux := pairs.get("flux"):
-        scale = _scale(table, flux.value, options)
-        if scale is None and pair:
-            # With both, the magnitudes give the unit, and the fluxes keep the non-detections.
-            both = (head[flux.value] > 0) & (head[pair.value] > 0) & (head[pair.value] < 50)
-            scales = to_flux(head[pair.value][both]) / head[flux.value][both]
-            scale = float(np.median(scales)) if both.any() and scales.std() < 0.01 * scales.mean() else None
-        if scale is None and not pair and options.assume_unit:
-            scale = 1.0
-        pair = pair if scale is None else flux
-    if pair is None:
-        raise Refusal(
-            f"{table.source}: {pairs['flux'].value.name!r} is a flux, and the file gives no unit. "
-            "Give --unit (such as uJy or nJy) or --zeropoint."
-        )
-    if scale is None and len(real := _real(head[pair.value])) and not 3 < np.median(real) < 40:
-        raise Refusal(
-            f"{table.source}: {pair.value.name!r} is named as a magnitude, but its values are near "
-            f"{np.median(real):.3g}. Give AB magnitudes, or list the bands with --bands."
-        )
-    band = Band(pair, scale, missing=options.missing.get(pair.band, np.nan))
-    fluxes, errors = band.fluxes(head[pair.value], head[pair.error] if pair.error else None)
-    known = errors[(errors > 0) & (fluxes <= np.nanmedian(fluxes))] if pair.error and (fluxes > 0).any() else []
-    faint = np.quantile(fluxes[fluxes > 0], 0.1) / 10 if (fluxes > 0).any() else np.nan
-    return replace(band, typical_error=float(np.median(known) if len(known) else faint))
-
-
-def _scale(table: Table, column: Column, options: CatalogueOptions) -> float | None:
-    if options.zeropoint is not None:
-        if options.unit or not -100 < options.zeropoint < 100:
-            raise Refusal(f"Give either a unit or an AB zero point, such as {ZERO_POINT} for µJy.")
-        return float(to_flux(options.zeropoint))
-    unit = options.unit or column.unit
-    spelling = unit.replace("µ", "u").replace("μ", "u").replace("MJ", "megaJ").lower().replace("jansky", "jy")
-    if options.unit and spelling not in _MICROJANSKYS:
-        raise Refusal(f"--unit {unit} is not a unit that phatz knows. Use Jy, mJy, uJy, nJy, nanomaggy or --zeropoint.")
-    return _MICROJANSKYS.get(spelling)
+def _among(values: Floats, listed: tuple[float, ...]) -> Bools:
+    """To the precision of float32, in which the file may hold them."""
+    found = np.zeros(len(values), bool)
+    for value in listed:
+        found |= np.isclose(values, value, rtol=1e-7, atol=0, equal_nan=True)
+    return found

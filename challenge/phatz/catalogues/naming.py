@@ -1,111 +1,133 @@
-"""Which columns of a catalogue are bands, by the field's usual names."""
+"""What a column's name says, word by word and in any letter case. The data have the last word, in `choosing`."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from phatz.errors import Refusal
-from phatz.tables.table import Column, Table
+from phatz.catalogues.options import parse_bands as parse_bands
+from phatz.catalogues.units import is_flux_unit
+from phatz.photometry.passbands import band_in, usual_wavelength
 
-_ERROR = re.compile(r"error|err|sigma|sig|unc", re.IGNORECASE)
-_KIND = re.compile(r"magnitude|mag|flux|fnu|^f(?=_)", re.IGNORECASE)
-_BAND = re.compile(
-    r"[ugrizybvjhk][spc]?|[fn]uv|vis|hk|f\d{1,4}(w2?|m|n|lp)?|(irac_?|ch|w|ia|ib|nb|j)\d+", re.IGNORECASE
+_KINDS = {"mag": "mag", "magnitude": "mag", "flux": "flux", "fnu": "flux"}
+#: These count only as the first or last word.
+_KIND_LETTERS = {"m": "mag", "f": "flux"}
+#: How the light was summed, which is no part of a band's name.
+_APERTURE = (
+    r"(?:aperture|aper|ap|auto|iso|isocor|petro|kron|psf|c?model|dev|exp|fib(?:er|re)|gaap|tot(?:al)?|mean|dered"
+    r"|detection)(?:\d+(?:p\d+)?)?|\d+(?:fwhm|arcsec)"
 )
-#: Whatever is derived from the redshift would give it away.
-_NOT_PHOTOMETRY = re.compile(
-    r"abs|rest|colou?r|spec|redshift|(^|_)z_?(phot|best|helio|true|peak|mean|med)|photo_?z|kcor|k_cor|lum|mass(?<!2mass)"
-    r"|sfr|radius|^(ra|dec)(_|$)",
-    re.IGNORECASE,
-)
+#: Whole words of what is measured with an error, and is not the observed light through a filter.
+_OTHER_QUANTITIES = {
+    "a position, size or shape": r"ra|dec|pm\w*|parallax|image|world|theta|pa|e[12]|ellip\w*|shape\w*|size|\w*radius"
+    r"|\w*rad|r(e|eff|half|\d\d)|fwhm|sersic|i[xy][xy]|mu|sb",
+    "a colour": r"colou?r|minus",
+    "a spectral line": r"lines?|ew|(h|ly)?(alpha|beta|gamma)|lya|h[ab]|(o|n|s|c|ne|mg|he)(ii|iii|iv)\d*",
+    "derived from the redshift": r"abs(olute)?|rest\w*|rf|kcor\w*|z?spec\w*|redshift|zphot|photo?z|lum\w*|log\w*"
+    r"|(?!2mass|twomass|tmass)\w*mass|mstar|s?sfr|age",
+}
+_VEGA = re.compile(r"vega\w*|(2|t|two)mass|w\dmpro")
 
 
 @dataclass(frozen=True)
-class Pair:
-    band: str
-    value: Column
-    error: Column | None
+class Name:
+    #: `mag` or `flux`, if the name says.
+    kind: str | None
+    #: The words that tell one band from another, as they are spelt.
+    stem: tuple[str, ...]
+    #: In lower case.
+    aperture: tuple[str, ...]
+    #: The flux unit that is one of its words, or nothing.
+    unit: str
 
     @property
-    def kind(self) -> str | None:
-        """`mag` or `flux`, if the name says."""
-        word = _KIND.search(self.value.name)
-        return word and ("mag" if word[0].lower().startswith("mag") else "flux")
+    def band(self) -> str | None:
+        """The usual name of a band that the stem holds, such as `g` or `F160W`."""
+        return band_in(self.stem)
+
+    @property
+    def qualifiers(self) -> frozenset[str]:
+        """The stem's other words, such as an instrument, in lower case."""
+        band = (self.band or "").lower().split("_")
+        return frozenset(word.lower() for word in self.stem if word.lower() not in band)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What the columns of one measurement have in common."""
+        return tuple(sorted((*map(str.lower, self.stem), *self.aperture)))
+
+    @property
+    def is_vega(self) -> bool:
+        return any(_VEGA.fullmatch(word.lower()) for word in self.stem)
+
+    @property
+    def other_quantity(self) -> str | None:
+        for quantity, pattern in _OTHER_QUANTITIES.items():
+            if any(re.fullmatch(pattern, word.lower()) for word in self.stem):
+                return quantity
+        return None
 
 
-def find_pairs(table: Table, exclude: Collection[Column] = ()) -> list[Pair]:
-    """A band may come twice: as a magnitude and as a flux. Bands without errors count only if none has any."""
-    columns = [column for column in table.columns if column.width == 1 and column not in exclude]
-    errors = _errors(columns)
-    values = [column for column in columns if column in errors] or [c for c in columns if not _ERROR.search(c.name)]
-    values = [column for column in values if not _NOT_PHOTOMETRY.search(column.name)]
-    if any(column.name.lower() == "x" for column in values):
-        values = [column for column in values if column.name not in ("x", "y")]
-    # Where names say "mag" or "flux", a bare `z` beside them is something else.
-    values = [column for column in values if _KIND.search(column.name)] or [
-        column for column in values if any(_BAND.fullmatch(word) for word in [column.name, *_words(column.name)])
-    ]
-    names = _band_names([column.name for column in values])
-    return [
-        Pair(name, column, errors.get(column))
-        for name, column in zip(names, values, strict=True)
-        if not _is_colour(name, names)
-    ]
+@lru_cache(maxsize=50_000)
+def parse_name(text: str) -> Name:
+    words = [part for word in re.findall(r"[^\W_]+", _spelt_out(text)) for part in _unglued(word)]
+    unit = next(filter(is_flux_unit, words), "")
+    kinds = [_KINDS[word.lower()] for word in words if word.lower() in _KINDS]
+    kind = "flux" if unit else next(iter(kinds), None)
+    words = [word for word in words if word != unit and word.lower() not in _KINDS]
+    for end in (0, -1):
+        if not kinds and len(words) > 1 and words[end].lower() in _KIND_LETTERS:
+            kinds.append(_KIND_LETTERS[words.pop(end).lower()])
+            kind = kind or kinds[0]
+    stem: list[str] = []
+    aperture: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        # The 2 of MAG_APER_2 is a size, but the 36 of flux_ap_36 is all that names the band.
+        is_size = word.isdigit() and _is_aperture(before) and (len(word) == 1 or len(words) > 2)
+        if is_size or _is_aperture(word):
+            aperture.append(word.lower())
+        else:
+            stem.append(word)
+    return Name(kind, tuple(stem), tuple(aperture), unit)
 
 
-def named_pair(table: Table, band: str, value: str | None = None, error: str | None = None) -> Pair:
-    """The pair of a band whose columns the user names."""
-    column = table.require(value or band)
-    paired = table.require(error) if error else _errors(table.columns).get(column)
-    return Pair(band if value else _band_names([band])[0], column, paired)
-
-
-def parse_bands(text: str) -> dict[str, tuple[str | None, str | None]]:
-    """`g,r` picks bands or columns; `g=G_AUTO:G_SIGMA` gives a band's value and error columns."""
-    bands: dict[str, tuple[str | None, str | None]] = {}
-    for item in text.split(","):
-        match = re.fullmatch(r"\s*(?:([^=:]+)=)?([^=:]+?)(?::([^=:]+?))?\s*", item)
-        if not match:
-            raise Refusal(f"--bands {text} is not a list of bands. Write it like: --bands g,r,i=I_AUTO:I_SIGMA")
-        name, value, error = match.groups()
-        bands[name or (_band_names([value])[0] if error else value)] = (value if name or error else None, error)
-    return bands
-
-
-def _errors(columns: Sequence[Column]) -> dict[Column, Column]:
-    """The error column of each column that has one. Names that differ only in case (`k`, `K`) stay apart."""
-    exact = {_squeezed(column.name): column for column in columns}
-    loose = {name.lower(): column for name, column in exact.items()}
-    found = {}
-    for column in columns:
-        name = column.name
-        stems = [name[: match.start()] + name[match.end() :] for match in _ERROR.finditer(name)]
-        stems += [name[1:], "f" + name[1:]] if name[:1] in ("e", "E") else []
-        stems += [name[:-2]] if name.lower().endswith("_e") else []
-        for stem in map(_squeezed, stems):
-            if value := exact.get(stem) or loose.get(stem.lower()):
-                found[value] = column
+def band_names(columns: Sequence[str]) -> list[str]:
+    """A different name for each column's band, without the words that all share, like `lsst` in `mag_g_lsst`."""
+    names = [parse_name(column) for column in columns]
+    stems = Counter(name.stem for name in names)
+    common = set.intersection(*map(set, stems)) if len(stems) > 1 else set()
+    taken: dict[str, str] = {}
+    for column, name in sorted(zip(columns, names, strict=True), key=lambda item: item[0]):
+        words = [word for word in name.stem if word not in common] or list(name.stem)
+        if stems[name.stem] > 1:
+            words += name.aperture
+        short = label = safe_name("_".join(words))
+        for number in range(2, len(columns) + 2):
+            if label not in taken.values():
                 break
-    return found
+            label = f"{short[:35]}_{number}"
+        taken[column] = label
+    return [taken[column] for column in columns]
 
 
-def _squeezed(name: str) -> str:
-    return re.sub(r"[_\s]", "", name)
+def safe_name(text: str) -> str:
+    """As a band is called in files, columns and cuts: `g+` is `gp`."""
+    return "_".join(re.findall(r"[A-Za-z0-9]+", _spelt_out(text)))[:40] or "band"
 
 
-def _words(name: str) -> list[str]:
-    return [word for word in re.split(r"[^A-Za-z0-9]+", name) if word]
+def _spelt_out(text: str) -> str:
+    return text.replace("+", "p").replace("*", "star")
 
 
-def _band_names(columns: Sequence[str]) -> list[str]:
-    """Without "mag" or "flux", and without the words that all share, such as the `lsst` of `mag_g_lsst`."""
-    words = [_words(_KIND.sub("_", name, count=1)) or ["band"] for name in columns]
-    common = set.intersection(*map(set, words)) if len({tuple(parts) for parts in words}) > 1 else set()
-    return ["_".join([word for word in parts if word not in common] or parts) for parts in words]
+def _is_aperture(word: str) -> bool:
+    return re.fullmatch(_APERTURE, word.lower()) is not None
 
 
-def _is_colour(name: str, bands: Collection[str]) -> bool:
-    others = {band.lower() for band in bands}
-    name = name.lower()
-    cuts = [(name[:at], name[at:].removeprefix("_").removeprefix("minus_")) for at in range(1, len(name))]
-    return name != "hk" and any(blue in others and red in others and blue != red for blue, red in cuts)
+def _unglued(word: str) -> list[str]:
+    """`gMeanPSFMag` as g, Mean, PSF and Mag; but `image` and `magnification` stay whole."""
+    parts = [part for part in re.split(rf"(flux|fnu|mag(?:nitude)?|{_APERTURE})", word, flags=re.IGNORECASE) if part]
+    others = [part for part in parts if part.lower() not in _KINDS and not _is_aperture(part)]
+    if len(others) <= 1 and all(usual_wavelength(part) or part.isdigit() or part.lower() == "f" for part in others):
+        return parts
+    return [part for part in re.split(r"(flux|mag$)", word, flags=re.IGNORECASE) if part]

@@ -1,13 +1,14 @@
 """The commands that make a challenge."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import phatz
 from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import argument, option
 from phatz.cli.output import say
+from phatz.cli.reading import with_reading_options
 
 
 @command("phatz build phat0 my-challenge", "phatz build my-survey.toml practice --seed 1 --test 2000")
@@ -23,37 +24,18 @@ def build(
 
 
 @command("phatz import survey.fits my-challenge --redshift z_spec --unit nJy --train 0.3", name="import")
+@with_reading_options
 def import_catalogue(
     catalogue: Annotated[str, argument("A file, a folder or a quoted glob.", "CATALOGUE")],
     folder: Annotated[str, argument("A new folder.", "DIR")],
-    redshift: options.Redshift = None,
-    id: Annotated[str | None, option("The column that tells repeated observations of one object.", "COL")] = None,
     train: Annotated[str, option("The share to train on, 0.5 by default; or a catalogue.", "FRACTION|FILE")] = "0.5",
     keep: Annotated[list[str] | None, option("Another column to publish. May be repeated.", "COL")] = None,
     where: Annotated[str | None, option("Keep the rows that pass this cut.", "EXPR")] = None,
-    bands: options.Bands = None,
-    filters: Annotated[str | None, option("For each band, a file or a name from `phatz list filters`.", "LIST")] = None,
-    unit: options.Unit = None,
-    zeropoint: options.Zeropoint = None,
     seed: options.Seed = None,
+    **reading: Any,
 ) -> None:
     """Make a challenge from your own catalogue."""
-    _built(
-        phatz.import_catalogue(
-            catalogue,
-            folder,
-            redshift=redshift,
-            id=id,
-            train=train,
-            keep=keep or (),
-            where=where,
-            bands=bands,
-            filters=filters,
-            unit=unit,
-            zeropoint=zeropoint,
-            seed=seed,
-        )
-    )
+    _built(phatz.import_catalogue(catalogue, folder, train=train, keep=keep or (), where=where, seed=seed, **reading))
     spec = Path(folder, "private", "spec.toml")
     say(f"For tracks, subsamples or weights, edit a copy of {spec} and `phatz build` it.")
 

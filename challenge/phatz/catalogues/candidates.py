@@ -1,0 +1,141 @@
+"""Which pairs of a value and an error are photometry. Names suggest it, and the data must agree."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from phatz.catalogues.head import Head, rank_correlation
+from phatz.catalogues.pairing import Pair
+from phatz.errors import Refusal
+
+#: The most that a band of an unknown name may differ from the nearest known one, in magnitudes.
+_NEAR = 3.0
+
+
+@dataclass(frozen=True)
+class Candidates:
+    photometry: list[Pair]
+    #: Each of the other pairs, with what it is taken for.
+    rejected: dict[Pair, str]
+
+
+def by_name(pairs: Sequence[Pair]) -> Candidates:
+    """Without those whose name or unit says that they are something else."""
+    bands = {band.lower() for pair in pairs if (band := pair.name.band)}
+    rejected = {}
+    for pair in pairs:
+        if pair.kind == "other":
+            rejected[pair] = "in a unit that is not a flux per unit frequency"
+        elif quantity := pair.name.other_quantity:
+            rejected[pair] = quantity
+        elif _is_colour(pair, bands):
+            rejected[pair] = "a colour"
+        elif not pair.error and not pair.kind and not pair.name.band:
+            rejected[pair] = ""
+    return Candidates([pair for pair in pairs if pair not in rejected], rejected)
+
+
+def by_data(candidates: Candidates, head: Head) -> Candidates:
+    """Without those whose values are not like photometry."""
+    rejected = dict(candidates.rejected)
+    sure = _evident(candidates.photometry)
+    for pair in candidates.photometry:
+        if pair not in sure and not _is_numeric(pair, head):
+            rejected[pair] = "not numbers"
+        elif pair.kind == "mag" and not is_apparent(pair, head):
+            rejected[pair] = "named as a magnitude, but not in the range of apparent ones"
+    pairs = [pair for pair in candidates.photometry if pair not in rejected]
+    sure = [pair for pair in sure if pair not in rejected]
+    named = [pair for pair in sure if pair.kind and pair.name.stem]
+    bare = [pair for pair in sure or pairs if not pair.kind]
+    if len(named) > 1:
+        # Where bands are called mag or flux, a bare `z` or `r` beside them is something else.
+        taken = {(pair.name.band or "").lower() for pair in named}
+        doubted = [pair for pair in pairs if not pair.kind]
+        accepted = [p for p in doubted if p.name.band and p.name.band.lower() not in taken and _alike(p, named, head)]
+    else:
+        sure = [pair for pair in sure if pair.kind] + _of_one_kind(bare, head)
+        doubted = [pair for pair in pairs if pair not in sure]
+        accepted = [pair for pair in doubted if pair.error and _alike(pair, sure, head)]
+    rejected |= {pair: "unlike the bands" for pair in doubted if pair not in accepted}
+    pairs = [pair for pair in pairs if pair not in rejected]
+    if any(pair.name.stem for pair in pairs):
+        rejected |= {pair: "of no one band" for pair in pairs if not pair.name.stem}
+    return Candidates([pair for pair in pairs if pair not in rejected], rejected)
+
+
+def is_apparent(pair: Pair, head: Head) -> bool:
+    """Whether the values can be apparent magnitudes. They can if there are none."""
+    median = head.quantile(pair.value)
+    return bool(np.isnan(median) or 3 < median < 40)
+
+
+def kind_by_range(pair: Pair, head: Head) -> str | None:
+    """None if no value is measured."""
+    low, high = head.quantile(pair.value, 0.05), head.quantile(pair.value, 0.95)
+    if np.isnan(low):
+        return None
+    return "mag" if low > 8 and high < 36 else "flux"
+
+
+def _evident(pairs: Sequence[Pair]) -> list[Pair]:
+    """Those called mag or flux, and those that have a band's name in the same form as another's."""
+
+    def form(pair: Pair) -> tuple[frozenset[str], tuple[str, ...]]:
+        return pair.name.qualifiers, pair.name.aperture
+
+    spelt = {pair.value.name.lower() for pair in pairs}
+    # With an `a`, `b` is an axis. An `x` has no band's name, and does not make `y` a position unless the data do.
+    banded = [pair for pair in pairs if pair.name.band and not (pair.value.name.lower() == "b" and "a" in spelt)]
+    forms = Counter(map(form, banded))
+    return [pair for pair in pairs if pair.kind or (pair in banded and (forms[form(pair)] > 1 or _is_plain(pair)))]
+
+
+def _is_plain(pair: Pair) -> bool:
+    """Whether the band's name is too particular to be anything else, as `F160W` is and `r` is not."""
+    return len(pair.name.band or "") > 2
+
+
+def _of_one_kind(pairs: Sequence[Pair], head: Head) -> list[Pair]:
+    """Where most are magnitudes, a column that is nowhere near their range is not a band."""
+    magnitudes = [pair for pair in pairs if kind_by_range(pair, head) == "mag"]
+    if 2 * len(magnitudes) <= len(pairs):
+        return list(pairs)
+    middle = np.median([head.quantile(pair.value) for pair in magnitudes])
+    return [pair for pair in pairs if not abs(head.quantile(pair.value) - middle) > 3 * _NEAR]
+
+
+def _alike(pair: Pair, bands: Sequence[Pair], head: Head) -> bool:
+    """Whether a pair's values are near those of one of the bands, or rise and fall with them."""
+    for band in bands:
+        ours, theirs = head.quantile(pair.value), head.quantile(band.value)
+        if (band.kind or kind_by_range(band, head)) == "mag":
+            if abs(ours - theirs) < _NEAR:
+                return True
+        elif pair.error and band.error:
+            errors = (head.quantile(pair.error), head.quantile(band.error))
+            near = theirs / 3 < ours < theirs * 3 and errors[1] / 3 < errors[0] < errors[1] * 3
+            if near or rank_correlation(head.measured(pair.value), head.measured(band.value)) > 0.7:
+                return True
+    return False
+
+
+def _is_numeric(pair: Pair, head: Head) -> bool:
+    try:
+        for column in pair.columns:
+            head.numbers(column)
+    except Refusal:
+        return False
+    return True
+
+
+def _is_colour(pair: Pair, bands: Collection[str]) -> bool:
+    """`g_r`, `g-r` or `gr`, where both are bands."""
+    words = [word.lower() for word in pair.name.stem]
+    halves = [(word[:at], word[at:]) for word in words if word not in bands for at in range(1, len(word))]
+    if len(words) > 1:
+        halves = list(pairwise(words))
+    return any(blue in bands and red in bands and blue != red for blue, red in halves)

@@ -89,6 +89,7 @@ def test_rows_with_no_id_are_numbered():
     assert read(catalogue("{b}", "{b}_err").drop(columns="id")).ids.tolist() == [1, 2]
 
 
-def test_a_column_that_is_unlike_the_other_bands_is_refused():
-    with pytest.raises(Refusal, match=r"values of z are unlike.*--bands"):
-        read(catalogue("{b}", "{b}_err").assign(z=[0.3, 0.8]))
+def test_a_column_that_is_unlike_the_other_bands_is_left_out_and_named():
+    found = Catalogue(catalogue("{b}", "{b}_err").assign(z=[0.3, 0.8]), CatalogueOptions())
+    assert found.names == ("g", "r")
+    assert ("z", "unused: unlike the bands") in found.reading().columns()

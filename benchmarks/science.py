@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from phatz.hosting.yardsticks import add_yardsticks
 
 import phatz
 from measuring import table
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.standings import challenge_boards
 from phatz.hosting.uploads import Upload
-from phatz.hosting.yardsticks import add_yardsticks
 from phatz.running.codes import reference_codes
 
 SEED = 2027

@@ -1,13 +1,17 @@
 """What several test files use."""
 
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+
+from phatz.cli import app
 
 ROOT = Path(__file__).parents[1]
 GRID = np.linspace(0, 3, 301)
@@ -36,6 +40,14 @@ def cli(*words, status=0, cwd=None, env=None):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
+
+
+def command(*words):
+    """What a command prints, run in this process, which is far quicker. A `Refusal` is raised."""
+    printed = io.StringIO()
+    with redirect_stdout(printed):
+        app(list(map(str, words)), prog_name="phatz", standalone_mode=False)
+    return printed.getvalue()
 
 
 def gaussian_pdfs(count, seed=0, widen=1.0):

@@ -1,13 +1,16 @@
 """What version 0.1.0 wrote must open whole in every later version. Never regenerate `stored/`."""
 
 import json
+import logging
 import shutil
+import tarfile
 
 import pytest
 
 import phatz
+from phatz import Refusal
 from phatz.regression.baselines import Baselines
-from support import ROOT
+from support import ROOT, command
 
 STORED = ROOT / "tests" / "stored" / "0.1.0"
 EXPECTED = json.loads((STORED / "expected.json").read_text("utf-8"))
@@ -41,3 +44,67 @@ def test_result_files_score_as_they_did(name):
 
 def test_baselines_open_whole():
     assert Baselines.read(STORED / "baselines.json").model_dump() == json.loads((STORED / "baselines.json").read_text())
+
+
+@pytest.fixture
+def hosted(tmp_path):
+    """One challenge: `closed` and revealed; `open`, with one more entry, which was misread; and that one, `misread`,
+    closed and revealed too. expected.json has their standings as they were printed."""
+    with tarfile.open(STORED / "hosted.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def places(records):
+    return [(record["team"], record["entry"], record["rank"]) for record in records]
+
+
+@pytest.mark.parametrize("name", ["closed", "misread"])
+def test_a_closed_challenge_keeps_its_standings_and_report_leaves_its_ledger_alone(hosted, name):
+    expected = json.loads((hosted / "expected.json").read_text())[name]
+    ledger = (hosted / name / "private/ledger.sqlite").read_bytes()
+    assert phatz.report(hosted / name) == expected
+    assert (hosted / name / "private/ledger.sqlite").read_bytes() == ledger
+    phatz.rescore(hosted / name)
+    assert phatz.close(hosted / name) == expected
+
+
+def test_a_published_site_verifies_as_it_is_and_when_it_is_written_again(hosted):
+    for _ in range(2):
+        assert "2 entries score as published" in command("verify", hosted / "closed/site")
+        phatz.report(hosted / "closed")
+
+
+def test_verify_and_rescore_name_a_closed_entry_that_was_misread(hosted, caplog):
+    with pytest.raises(Refusal, match=r"misread's entry nulls on track main: hsc\.loss was") as refusal:
+        command("verify", hosted / "misread/site")
+    assert "plain" not in str(refusal.value).partition("scores.json")[2]
+    with caplog.at_level(logging.INFO, "phatz"):
+        command("rescore", hosted / "misread")
+    assert "nulls on track main: hsc.loss was" in caplog.text
+
+
+def test_an_open_challenge_regains_its_hidden_entries_and_rescore_names_the_misread_one(hosted, caplog):
+    expected = json.loads((hosted / "expected.json").read_text())["open"]
+    with caplog.at_level(logging.INFO, "phatz"):
+        for _ in range(2):
+            command("rescore", hosted / "open")
+    assert [message.partition(" on track")[0] for message in caplog.messages] == ["misread's entry nulls"]
+    found = {(record["team"], record["entry"]): record for record in phatz.report(hosted / "open")}
+    for record in expected:
+        now = found.pop((record["team"], record["entry"]))
+        assert (now["metrics"] == record["metrics"]) == (record["team"] != "misread")
+    assert found.keys() == {("renamed", "best"), ("withdrew", "v1")}
+    assert [place[:2] for place in places(phatz.close(hosted / "open")) if place[2]] == [
+        ("renamed", "best"),
+        ("withdrew", "v1"),
+        ("plain", "second"),
+        ("misread", "nulls"),
+    ]
+
+
+def test_amending_the_rules_keeps_a_challenges_description_at_version_1(hosted):
+    before = json.loads((hosted / "open/public/challenge.json").read_text())
+    phatz.rules(hosted / "open", quota=9)
+    before["rules"]["quota"] = 9
+    assert json.loads((hosted / "open/public/challenge.json").read_text()) == before

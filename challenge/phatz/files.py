@@ -83,8 +83,11 @@ def _belongs_to_challenge(folder: Path, place: Path) -> bool:
         return True
     if not (folder / "challenge.json").is_file():
         return False
-    if (folder.parent / "private" / "ledger.sqlite").is_file():
+    if folder.name == "public" and (folder.parent / "private" / "ledger.sqlite").is_file():
         return True
     # A participant may work inside their own copy of public/, so there only what they were given is protected.
-    given = json.loads((folder / "challenge.json").read_text("utf-8-sig")).get("checksums", {})
+    try:
+        given = json.loads((folder / "challenge.json").read_text("utf-8-sig"))["checksums"]
+    except (ValueError, KeyError, TypeError):
+        return False
     return place.relative_to(folder).as_posix() in (*given, "challenge.json", "README.md")

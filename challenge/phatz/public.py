@@ -21,8 +21,16 @@ from phatz.tables.read import open_table
 from phatz.tables.table import Limits
 from phatz.tables.write import write_table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "challenge.json"
+DEFAULT_TASK = "redshifts"
+DEFAULT_RANK = "hsc.loss"
+_VERSION_1 = (
+    *("name", "title", "description", "simulated", "blind", "bands", "reference_band", "filters", "seds"),
+    *("exact_templates", "tracks", "subsamples", "kept", "redshift_range", "redshift_step", "rules", "commitment"),
+    *("checksums", "format_version"),
+)
+_VERSION_1_TRACK = ("name", "bands", "survey", "train_size", "test_size")
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class Track:
     survey: str
     train_size: int
     test_size: int
+    #: The kind of entry that it asks for: a module of `phatz.tasks`.
+    task: str = DEFAULT_TASK
 
     def file(self, part: str) -> str:
         """Of `train`, `test` or `truth`."""
@@ -92,8 +102,21 @@ class Manifest:
     def grid(self) -> Floats:
         return even_grid(self.redshift_range[0], self.redshift_range[1], self.redshift_step, "redshift_step")
 
+    def example_stem(self, task: str) -> str:
+        """The name of a task's example entry, without its suffix."""
+        return "example-entry" if task == self.tracks[0].task else f"example-{task}"
+
+    def example(self, task: str) -> str:
+        """The file of that entry in `public/`."""
+        return next(name for name in self.checksums if name.startswith(f"{self.example_stem(task)}."))
+
     def write(self, folder: Path) -> None:
-        write_text(folder / MANIFEST, json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n")
+        """A challenge of version 1 stays one, so that its participants need not upgrade when its rules change."""
+        fields = asdict(self)
+        if self.format_version == 1:
+            fields = {key: fields[key] for key in _VERSION_1}
+            fields["tracks"] = [{key: track[key] for key in _VERSION_1_TRACK} for track in fields["tracks"]]
+        write_text(folder / MANIFEST, json.dumps(fields, indent=2, ensure_ascii=False) + "\n")
 
 
 def catalogue_name(part: str, survey: str) -> str:

@@ -61,7 +61,7 @@ def test_statistics_of_few_objects_are_withheld(challenge, tmp_path):
     receipt = phatz.submit(challenge, tmp_path / "few.csv", team="a")
     assert receipt.summary()["metrics"]["phat0.bias"] is None
     assert receipt.summary()["metrics"]["hsc.loss"] > 0.9
-    assert not np.any(receipt.card.breakdowns["density"]["estimate"])
+    assert not receipt.card.breakdowns
     phatz.report(challenge)
     (small,) = (
         record for record in json.loads((challenge / "site/scores.json").read_text()) if record["subsample"] == "few"
@@ -71,7 +71,7 @@ def test_statistics_of_few_objects_are_withheld(challenge, tmp_path):
 
 def test_ninety_days_of_climbing_the_feedback_board_gain_nothing_on_the_final_one(challenge):
     manifest, truth, rng = Public(challenge).manifest, truth_of(challenge), np.random.default_rng(0)
-    disclosure = Judge(manifest, manifest.tracks[0], "feedback", challenge / "private").disclosure
+    disclosure = Judge(manifest, manifest.tracks[0], "feedback", challenge / "private").key.disclosure
     z, feedback = truth.redshift.to_numpy(), (truth.split == "feedback").to_numpy()
 
     def board(p):
@@ -104,7 +104,7 @@ def test_an_honest_site_verifies_by_itself(revealed, plain, tmp_path):
         phatz.verify(site, public=plain)
 
 
-@pytest.mark.parametrize("name", ["revealed/truth.parquet", "scores.json", "scores.csv", "index.html", "entry"])
+@pytest.mark.parametrize("name", ["revealed/truth.parquet", "scores.json", "scores.csv", "entry"])
 def test_a_changed_truth_entry_or_score_fails_even_with_a_forged_list_of_files(revealed, tmp_path, name):
     site = shutil.copytree(revealed / "site", tmp_path / "copy")
     path = next(site.glob("revealed/entries/*.csv")) if name == "entry" else site / name
@@ -119,6 +119,13 @@ def test_a_changed_truth_entry_or_score_fails_even_with_a_forged_list_of_files(r
     assert listed[path.relative_to(site).as_posix()] != sha256(path)
     (site / "files.json").write_text(json.dumps({key: sha256(site / key) for key in listed}))
     with pytest.raises(Refusal, match="has been changed"):
+        phatz.verify(site)
+
+
+def test_a_changed_page_fails(revealed, tmp_path):
+    site = shutil.copytree(revealed / "site", tmp_path / "copy")
+    (site / "index.html").write_text("Somebody else leads")
+    with pytest.raises(Refusal, match=r"index\.html is missing, or is not as it was published"):
         phatz.verify(site)
 
 

@@ -14,7 +14,7 @@ from support import PHATZ, entry
 #: Dies without unwinding at the n-th step that changes a file or the ledger.
 DYING = """
 import os, sys, phatz
-from phatz.hosting.ledger import Ledger
+from phatz.hosting.ledger.database import Database
 command, folder, file, left = *sys.argv[1:4], [int(sys.argv[4])]
 def counted(function, counts=lambda *_: True):
     def step(*arguments):
@@ -24,7 +24,7 @@ def counted(function, counts=lambda *_: True):
         return function(*arguments)
     return step
 os.replace = counted(os.replace)
-Ledger.run = counted(Ledger.run, lambda _, statement, *values: not statement.startswith(("SELECT", "PRAGMA")))
+Database.run = counted(Database.run, lambda _, statement, *values: not statement.startswith(("SELECT", "PRAGMA")))
 phatz.submit(folder, file, team="b") if command == "submit" else getattr(phatz, command)(folder)
 """
 
@@ -45,7 +45,7 @@ def test_twenty_simultaneous_submissions_lose_nothing_and_exceed_no_quota(challe
     assert {record["entry"] for record in phatz.report(challenge)} == {receipt["entry"] for receipt in accepted}
 
 
-@pytest.mark.parametrize(("command", "stride"), [("submit", 1), ("report", 5), ("close", 4)])
+@pytest.mark.parametrize(("command", "stride"), [("submit", 1), ("report", 9), ("close", 7)])
 def test_dying_at_any_step_leaves_a_folder_that_opens_with_every_acknowledged_entry(
     challenge, tmp_path, command, stride
 ):

@@ -1,9 +1,4 @@
 import json
-import os
-import shutil
-import sys
-import threading
-import time
 
 import numpy as np
 import pandas as pd
@@ -11,8 +6,8 @@ import pytest
 
 import phatz
 from phatz import Refusal
-from phatz.hosting import inbox
-from support import GRID, entry, truth_of
+from phatz.hosting import admission
+from support import GRID, command, entry, truth_of
 
 
 @pytest.fixture
@@ -96,8 +91,8 @@ def test_the_final_entry_is_the_one_nominated_or_else_the_last_sent(challenge, s
     send("good", "c", 0.01, entry="renamed")
     send("later", "c", 0.2)
     phatz.withdraw(challenge, team="d", entry="poor")
-    assert len(phatz.report(challenge)) == 8
-    assert names(phatz.close(challenge)) == [("d", "good", 1), ("b", "good", 1), ("c", "renamed", 1), ("a", "poor", 4)]
+    assert len(phatz.report(challenge)) == 9
+    assert names(phatz.close(challenge)) == [("c", "good", 1), ("d", "good", 1), ("b", "good", 1), ("a", "poor", 4)]
     with pytest.raises(Refusal, match="closed"):
         phatz.nominate(challenge, team="a", entry="good")
 
@@ -123,62 +118,39 @@ def test_late_entries_get_feedback_and_no_rank_until_the_truth_is_out(challenge,
         send("z", "b")
 
 
-def aged(path):
-    os.utime(path, (time.time() - 3600,) * 2)
-    return path
+def test_a_nominated_file_stays_final_when_it_is_sent_again_under_another_name(challenge, tmp_path):
+    best, other = entry(challenge, tmp_path / "a.csv", 0.01), entry(challenge, tmp_path / "b.csv", 0.1)
+    command("submit", challenge, best, "--team", "a", "--entry", "best")
+    command("nominate", challenge, "--team", "a", "--entry", "best")
+    for file in (best, other):
+        receipt = command("submit", challenge, file, "--team", "a", "--entry", "latest", "--json")
+        assert json.loads(receipt)["final_entry"] == "best"
+    assert "best" in command("close", challenge)
+    assert names(phatz.report(challenge)) == [("a", "best", 1)]
 
 
-def test_the_inbox_answers_each_new_file_once_and_follows_no_link(challenge, tmp_path):
-    box = tmp_path / "inbox"
-    good = aged(entry(challenge, box / "李" / "main" / "v1.2.csv"))
-    (bad := box / "李" / "main" / "bad.csv").write_text("nonsense\n")
-    aged(bad)
-    aged(entry(challenge, box / "b" / "misplaced.csv"))
-    (box / "李" / "main" / "truth.parquet").symlink_to(challenge / "private" / "truth.parquet")
-    (box / "thief").symlink_to(box / "李")
-    (victim := tmp_path / "victim").write_text("mine")
-    good.with_name("v1.2.csv.receipt.json").symlink_to(victim)
-
-    assert {o.path.name: bool(o.receipt) for o in phatz.submit_inbox(challenge, box)} == {
-        "v1.2.csv": True,
-        "bad.csv": False,
-        "misplaced.csv": False,
-    }
-    assert json.loads(good.with_name("v1.2.csv.receipt.json").read_text())["entry"] == "v1.2"
-    assert "李/main/bad.csv" in bad.with_name("bad.csv.refusal.txt").read_text()
-    assert victim.read_text() == "mine"
-    shutil.rmtree(box / "b")
-    aged(good)
-    assert phatz.submit_inbox(challenge, box) == []
-    aged(entry(challenge, bad, seed=1))
-    assert [outcome.path for outcome in phatz.submit_inbox(challenge, box) if outcome.receipt] == [bad]
-    assert not bad.with_name("bad.csv.refusal.txt").exists()
+def test_withdrawing_one_name_leaves_the_same_file_under_another(challenge, tmp_path):
+    for name in ("v1", "oops"):
+        said = command("submit", challenge, entry(challenge, tmp_path / "a.csv"), "--team", "a", "--entry", name)
+        assert f"final entry on track main is now {name}." in said
+    command("withdraw", challenge, "--team", "a", "--entry", "oops")
+    assert [json.loads(line)["entry"] for line in command("report", challenge, "--json").splitlines()] == ["v1"]
 
 
-def test_a_file_that_is_still_being_written_waits_for_the_next_pass(challenge, tmp_path, monkeypatch):
-    monkeypatch.setattr(inbox, "SETTLE", 0.3)
-    path = entry(challenge, tmp_path / "inbox" / "a" / "main" / "x.csv")
-    lines = path.read_text().splitlines(keepends=True)
-
-    def outcomes():
-        return [
-            (bool(outcome.receipt), outcome.refusal) for outcome in phatz.submit_inbox(challenge, tmp_path / "inbox")
-        ]
-
-    path.write_text("".join(lines[:100]))
-    assert outcomes() == [(False, None)]
-    path.write_text("".join(lines[:200]))
-    (writer := threading.Timer(0.15, path.write_text, ["".join(lines[:300])])).start()
-    assert outcomes() == [(False, None)]
-    writer.join()
-    path.write_text("".join(lines))
-    assert outcomes() == [(True, None)]
+def test_one_file_cannot_fill_the_board_under_many_names(send, monkeypatch):
+    monkeypatch.setattr(admission, "MOST_RESENDS", 2)
+    for name in "abc":
+        send("x", entry=name)
+    with pytest.raises(Refusal, match="again 2 times"):
+        send("x", entry="d")
 
 
-def test_a_file_that_kills_the_pass_is_refused_in_the_end(challenge, tmp_path, monkeypatch):
-    aged(entry(challenge, tmp_path / "inbox" / "a" / "main" / "x.csv"))
-    monkeypatch.setattr(inbox, "enter", lambda *_, **__: sys.exit())
-    for _ in range(inbox.ATTEMPTS):
-        with pytest.raises(SystemExit):
-            phatz.submit_inbox(challenge, tmp_path / "inbox")
-    assert "probably damaged" in phatz.submit_inbox(challenge, tmp_path / "inbox")[0].refusal
+def test_a_reference_code_entered_after_the_close_is_logged_and_changes_no_rank(challenge, send):
+    send("x", noise=0.1)
+    command("close", challenge, "--reveal")
+    published = (challenge / "site/scores.json").read_bytes()
+    command("baselines", challenge, "chi2")
+    assert names(phatz.report(challenge)) == [("a", "x", 1), ("reference", "chi2", None)]
+    assert (challenge / "site/scores.json").read_bytes() == published
+    assert "chi2 was entered on track main after the close" in command("rules", challenge)
+    assert "1 entries score as published" in command("verify", challenge / "site")

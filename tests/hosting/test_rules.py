@@ -10,6 +10,8 @@ from phatz.hosting.rules import read_teams
         ("teams.csv", 'Leiden\n"Bonn, Köln"\n'),
         ("teams.csv", '\ufeffSign-ups,\r\n,\r\nName,Team\r\nA,Leiden\r\nB,"Bonn, Köln"\r\nC,\r\n'),
         ("teams.csv", "sep=;\nteam;country\nLeiden;NL\nBonn, Köln;DE\n"),
+        ("teams.csv", 'team,members\nLeiden,"A\nB"\n"Bonn,\nKöln",C\n'),
+        ("teams.csv", "Leiden;NL\nBonn, Köln;DE\n"),
         ("teams.tsv", "team\tcountry\nLeiden\tNL\nBonn, Köln\tDE\n"),
     ],
 )

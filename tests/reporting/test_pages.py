@@ -10,7 +10,7 @@ import pytest
 
 import phatz
 from phatz import Refusal
-from phatz.reporting.entry_charts import ENTRY_CHARTS
+from phatz.figures.entry_charts import ENTRY_CHARTS
 from support import GRID, entry, gaussian_pdfs
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "../x", "李", "$\\oops$ & _"]
@@ -130,7 +130,7 @@ def test_a_report_compares_files_in_pairs_and_touches_no_other_file(tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "mine"
     (tmp_path / "files.json").unlink()
     with pytest.raises(Refusal, match="not from an earlier report"):
-        phatz.score(truth.redshift, truth.redshift, report=tmp_path)
+        phatz.score(truth.redshift + 0.1, truth.redshift, report=tmp_path)
 
 
 def test_any_figure_is_drawn_on_the_callers_axes():

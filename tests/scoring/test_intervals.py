@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from phatz.scoring.metrics import METRICS, Disclosure, compute, rounding_step
+from phatz.scoring.disclosure import Disclosure, rounding_step
+from phatz.scoring.metrics import METRICS, compute
 from phatz.scoring.sample import Sample
 from phatz.scoring.statistics import Score
 

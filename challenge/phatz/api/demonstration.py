@@ -11,8 +11,9 @@ from phatz.api.publishing import close
 from phatz.api.running import run
 from phatz.errors import Refusal
 from phatz.files import is_vacant, user_path, whole
+from phatz.hosting.admission import REFERENCE_TEAM
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.entries import REFERENCE_TEAM, enter
+from phatz.hosting.entries import Sending, enter
 from phatz.results.options import ReadOptions
 
 CODES = ("chi2", "bayes", "knn", "forest", "train-z")
@@ -30,8 +31,8 @@ def demo(out: str | Path = "phatz-demo") -> Path:
     if not is_vacant(out):
         if not (out / MARKER).is_file():
             raise Refusal(f"{out} exists and is not an earlier demo. Name a new folder with --out.")
-        with Challenge(out) as earlier:
-            if any(row.kind == "team" for row in earlier.ledger.history()):
+        with Challenge(out, writable=False) as earlier:
+            if any(row.kind == "team" for row in earlier.ledger.read().submissions):
                 raise Refusal(f"{out} holds entries that a new demo would lose. Name a new folder with --out.")
     with tempfile.TemporaryDirectory(prefix="phatz-") as scratch:
         folder = build("phat0", Path(scratch) / "demo", train=TRAINING_OBJECTS)
@@ -40,7 +41,9 @@ def demo(out: str | Path = "phatz-demo") -> Path:
                 start = time.perf_counter()
                 result = run(code, folder, Path(scratch) / f"{code}.parquet")
                 seconds = time.perf_counter() - start
-                enter(challenge, result, REFERENCE_TEAM, code, None, ReadOptions(), None, "reference", seconds)
+                enter(
+                    challenge, result, ReadOptions(), Sending(REFERENCE_TEAM, code, kind="reference", seconds=seconds)
+                )
                 log.info(f"Ran {code} in {seconds:.1f} s.")
         close(folder)
         (folder / MARKER).touch()

@@ -2,16 +2,20 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from phatz.files import user_path
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.entries import Receipt, enter, nominate_entry, withdraw_entry
-from phatz.hosting.inbox import Outcome, entry_name, take_inbox
-from phatz.hosting.ledger import Submission, timestamp
+from phatz.hosting.choices import nominate_entry, withdraw_entry
+from phatz.hosting.entries import Receipt, Sending, enter
+from phatz.hosting.inbox import Outcome, take_inbox
+from phatz.hosting.inbox.listing import entry_name
+from phatz.hosting.record import Submission
 from phatz.hosting.rules import amend, read_teams
+from phatz.hosting.times import timestamp
 from phatz.results.options import ReadOptions
 
 log = logging.getLogger("phatz")
@@ -27,13 +31,16 @@ def submit(
     received: str | datetime | None = None,
     **reading: Any,
 ) -> Receipt:
-    """Validate, store and score an entry, and return its receipt. The entry is named for its file, by default."""
+    """Validate, store and score an entry, and return its receipt.
+
+    The `entry` is named for its file, and goes on the first `track`, by default. `received` is when it arrived, if
+    that is not now. `reading` takes the options of `score` that say how a result is read, such as `point` and `grid`.
+    """
     user_path(file, "An entry")
+    name = entry_name(file) if entry is None else entry
+    sending = Sending(team, name, track, timestamp(received) if received else None)
     with Challenge(folder) as challenge:
-        name = entry_name(file) if entry is None else entry
-        receipt = enter(
-            challenge, file, team, name, track, ReadOptions(**reading), timestamp(received) if received else None
-        )
+        receipt = enter(challenge, file, ReadOptions(**reading), sending)
     log.info(f"{file}: {receipt.validation.columns}")
     return receipt
 
@@ -43,8 +50,8 @@ def submit_inbox(
 ) -> list[Outcome]:
     """Take each new `<team>/<track>/<entry>.*` of a folder, and write a receipt or a refusal beside it."""
     with Challenge(folder) as challenge:
-        return list(
-            take_inbox(challenge, user_path(inbox), ReadOptions(**reading), timestamp(received) if received else None)
+        return take_inbox(
+            challenge, user_path(inbox), ReadOptions(**reading), timestamp(received) if received else None
         )
 
 
@@ -56,12 +63,13 @@ def rules(
     deadline: str | datetime | None = None,
 ) -> dict[str, Any]:
     """Amend whichever rules are given, and return them all with their log. `teams` is a file of names, or a list."""
-    with Challenge(folder) as challenge:
-        if any(value is not None for value in (teams, quota, deadline)):
+    amending = any(value is not None for value in (teams, quota, deadline))
+    with Challenge(folder, writable=amending) as challenge:
+        if amending:
             names = read_teams(user_path(teams)) if isinstance(teams, str | Path) else teams
             amend(challenge, names, quota, None if deadline is None else str(deadline))
-        settings = {key: challenge.ledger.setting(key) for key in ("teams", "quota", "deadline", "closed", "revealed")}
-        return settings | {"rank": challenge.manifest.rules.rank, "log": challenge.ledger.log()}
+        record = challenge.ledger.read()
+        return {**asdict(record.settings), "rank": challenge.public.manifest.rules.rank, "log": list(record.log)}
 
 
 def nominate(folder: str | Path, *, team: str, entry: str, track: str | None = None) -> list[Submission]:

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from phatz.errors import Refusal, unknown
-from phatz.hosting.standings import Board, Entry
-from phatz.reporting.comparison_charts import COMPARISON_CHARTS, Comparison
-from phatz.reporting.entry_charts import ENTRY_CHARTS
+from phatz.figures.comparison import Comparison, Contender
+from phatz.figures.comparison_charts import REDSHIFT_COMPARISONS
+from phatz.figures.entry_charts import ENTRY_CHARTS
+from phatz.scoring.metrics import METRICS
 from phatz.scoring.scorecard import Scorecard
 
 if TYPE_CHECKING:
@@ -19,13 +20,12 @@ def plot(cards: Scorecard | list[Scorecard], figure: str = "estimate", ax: "Axes
     cards = [cards] if isinstance(cards, Scorecard) else cards
     if not all(isinstance(card, Scorecard) for card in cards):
         raise Refusal("`plot` draws scorecards. Give it what `phatz.evaluate` returns, not the table of `phatz.score`.")
-    comparisons = {chart.name: chart for chart in COMPARISON_CHARTS if chart.name.startswith(("scatter", "loss"))}
+    comparisons = {chart.name: chart for chart in REDSHIFT_COMPARISONS}
     data: Scorecard | Comparison
     if figure in comparisons:
-        entries = sorted(
-            (Entry(*pair) for pair in enumerate(cards)), key=lambda e: e.card.scores["all"]["hsc.loss"].value
-        )
-        chart, data = comparisons[figure], Comparison(Board("main", "all", "points", "hsc.loss", entries))
+        best_first = sorted(cards, key=lambda card: card.scores["all"]["hsc.loss"].value)
+        chart = comparisons[figure]
+        data = Comparison(METRICS["hsc.loss"], [Contender(card.name, card) for card in best_first])
     elif figure in ENTRY_CHARTS:
         if len(cards) != 1:
             raise Refusal(f"The figure {figure!r} is of one result, and there are {len(cards)}. Give one scorecard.")

@@ -10,9 +10,10 @@ from phatz.errors import Refusal
 from phatz.files import user_path
 from phatz.hosting.baselines import Baseline, run_baselines
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.ledger import now
-from phatz.hosting.standings import challenge_boards
-from phatz.reporting.site import write_site
+from phatz.hosting.closing import plan_closing, record_closing
+from phatz.hosting.rescoring import rescore_entries
+from phatz.reporting.folder import publish, staged
+from phatz.reporting.site import render_site
 from phatz.reporting.verification import verify_site
 from phatz.running.codes import find_code, reference_codes
 from phatz.scoring.metrics import METRICS
@@ -29,7 +30,7 @@ def baselines(folder: str | Path, codes: Sequence[str | Path] = (), *, timeout: 
         raise Refusal(f"A timeout of {timeout} s leaves no time. Give a positive one.")
     found, outcomes = [find_code(code) for code in several(codes) or reference_codes()], []
     with Challenge(folder) as challenge:
-        metric = METRICS[challenge.manifest.rules.rank]
+        metric = METRICS[challenge.public.manifest.rules.rank]
         for outcome in run_baselines(challenge, found, timeout):
             if receipt := outcome.receipt:
                 value = metric.show(receipt.card.scores["all"][metric.name].value)
@@ -43,22 +44,22 @@ def baselines(folder: str | Path, codes: Sequence[str | Path] = (), *, timeout: 
 
 def report(folder: str | Path) -> list[dict[str, Any]]:
     """Write `site/`, and return the standings: a record for each entry."""
-    with Challenge(folder) as challenge:
-        return write_site(challenge)
+    with Challenge(folder, writable=False) as challenge, challenge.publishing():
+        site = render_site(challenge, challenge.ledger.read())
+        publish(challenge.site, site.files, challenge.private)
+    return site.standings
 
 
 def rescore(folder: str | Path) -> int:
-    """Check every stored file against its hash, and score it again. Returns how many entries there are."""
-    with Challenge(folder) as challenge:
-        rows = [row for row in challenge.ledger.history() if not row.withdrawn]
-        challenge.check_files(rows, thorough=True)
-        challenge.judge(challenge.manifest.tracks[0].name, "feedback")
-        challenge.ledger.run("DELETE FROM scores")
-        for row in rows:
-            challenge.card(row, "feedback")
-        if challenge.ledger.setting("closed"):
-            challenge_boards(challenge, "final")
-        return sum(not row.is_yardstick for row in challenge.ledger.current())
+    """Check every stored file against its hash, and score it again. Returns how many entries there are.
+
+    Each entry whose scores have changed is named. Those of a closed challenge, and its ranks, stay as they were.
+    """
+    with Challenge(folder) as challenge, challenge.publishing():
+        record = challenge.ledger.read()
+        for change in rescore_entries(challenge, record):
+            log.info(change)
+        return sum(not row.is_yardstick for row in (record.finalists if record.settings.closed else record.current))
 
 
 def close(folder: str | Path, *, reveal: bool = False) -> list[dict[str, Any]]:
@@ -66,17 +67,15 @@ def close(folder: str | Path, *, reveal: bool = False) -> list[dict[str, Any]]:
 
     `reveal` also publishes the truth; it can come later.
     """
-    with Challenge(folder) as challenge:
-        ledger = challenge.ledger
-        # Closing cannot be undone, so whatever could fail is tried first.
-        challenge.check_files(ledger.finalists(), thorough=True)
-        challenge_boards(challenge, "final")
-        with ledger.transaction():
-            if not ledger.setting("closed"):
-                ledger.amend("closed", now(), "Closed")
-            if reveal and not ledger.setting("revealed"):
-                ledger.amend("revealed", now(), "Truth revealed")
-        return write_site(challenge)
+    with Challenge(folder) as challenge, challenge.publishing():
+        # It is planned again if an entry comes in meanwhile.
+        while True:
+            closing = plan_closing(challenge, reveal)
+            site = render_site(challenge, closing.after)
+            with staged(challenge.site, site.files, challenge.private) as put_in_place:
+                if record_closing(challenge, closing):
+                    put_in_place()
+                    return site.standings
 
 
 def verify(site: str | Path, *, public: str | Path | None = None) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from phatz.building.ingredients import DEFAULT_TEMPLATES, Ingredients
 from phatz.building.readme import write_readme
 from phatz.building.selection import columns_of, names_in
 from phatz.building.simulated import Simulation
+from phatz.building.spec import TrackSpec
 from phatz.catalogues.bands import CatalogueOptions
 from phatz.catalogues.lima import TARGET_OBJECTS, lima_weights
 from phatz.catalogues.photometry import Photometry, reference_index, sample
@@ -27,14 +28,13 @@ from phatz.files import sha256
 from phatz.progress import progress
 from phatz.public import Manifest, Public, Rules, Track, catalogue_name
 from phatz.randomness import stream
-from phatz.results.write import ResultRows, write_result
 from phatz.tables.where import Expression
 from phatz.tables.write import write_table
+from phatz.tasks import find_task
 
 FEEDBACK_SHARE = 0.3
 #: Ids have eleven digits, which is as many as a spreadsheet saves without rounding.
 FIRST_ID, ID_COUNT = 10**10, 9 * 10**10
-EXAMPLE_ENTRY = "example-entry.csv"
 log = logging.getLogger("phatz")
 
 
@@ -70,12 +70,14 @@ class _Builder:
         self.reference = source.bands[reference_index(source.bands, self.spec.reference_band)]
         self.kept = self.spec.catalogue.keep if self.spec.catalogue else []
         self.weighted = bool(self.spec.catalogue and self.spec.catalogue.weight)
-        self.tracks = [
-            Track(name, track.bands or source.bands, survey, source.size(survey, "train"), source.size(survey, "test"))
-            for name, track in ingredients.tracks().items()
-            for survey in [ingredients.survey_of(name)]
-        ]
+        self.tracks = [self._track(name, track) for name, track in ingredients.tracks().items()]
         self._originals: list[dict[str, Array]] = []
+
+    def _track(self, name: str, spec: TrackSpec) -> Track:
+        survey = self.ingredients.survey_of(name)
+        train_size = self.source.size(survey, "train")
+        test_size = self.source.size(survey, "test")
+        return Track(name, spec.bands or self.source.bands, survey, train_size, test_size, spec.task)
 
     def write_catalogues(self) -> None:
         surveys = list(self.ingredients.surveys())
@@ -176,9 +178,9 @@ class _Builder:
             commitment=commitment(salt(self.secret), truths),
         )
         manifest.write(self.public)
-        ids = Public(self.public).ids("test", self.tracks[0])
-        guess = np.full(len(ids), manifest.grid[len(manifest.grid) // 8])
-        write_result(self.public / EXAMPLE_ENTRY, [ResultRows(ids, {"z_phot": guess})])
+        first_track_of = {track.task: track for track in reversed(self.tracks)}
+        for task, track in first_track_of.items():
+            find_task(task).write_example(self.public / manifest.example_stem(task), Public(self.public), track)
         data = sorted(path for path in self.public.rglob("*") if path.is_file() and path.name != public.MANIFEST)
         manifest = replace(
             manifest, checksums={path.relative_to(self.public).as_posix(): sha256(path) for path in data}
@@ -188,6 +190,7 @@ class _Builder:
         (self.private / "secret").write_text(self.secret + "\n", "utf-8")
         fields = self.ingredients.portable().model_dump(exclude_defaults=True)
         (self.private / "spec.toml").write_text(tomli_w.dumps(fields), "utf-8")
+        self.ingredients.keep_seds(self.private)
         sizes = ", ".join(f"{t.name}: {t.train_size:,} training and {t.test_size:,} test objects" for t in self.tracks)
         log.info(f"Built {spec.name} ({sizes}).")
         return manifest

@@ -1,5 +1,6 @@
 """What a spec names, as objects: files, filters, SEDs, noise, and the surveys behind its tracks."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,13 @@ from phatz.catalogues.downloads import fetch, registry
 from phatz.errors import Refusal
 from phatz.photometry.filters import Filter, load_filter, top_hats
 from phatz.photometry.seds import Sed, load_sed
+from phatz.public import Public
 from phatz.simulation.noise import Noise, seeing_gain
 from phatz.simulation.population import GalaxyType, Population
 
 DEFAULT_TEMPLATES = [f"{name}_B2004a" for name in ("El", "Sbc", "Scd", "Im", "SB3", "SB2")]
 DEFAULT_TEMPLATES += ["ssp_25Myr_z008", "ssp_5Myr_z008"]
+_KEPT_SEDS = "seds"
 _FILE_KEYS = ("filter", "files", "train_files", "templates", "stars", "quasars", "weight_to", "mix")
 
 
@@ -45,6 +48,14 @@ class Ingredients:
             return str((self.folder / value).absolute()) if local else value
 
         return Spec.model_validate(absolute(self.spec.model_dump()))
+
+    def keep_seds(self, private: Path) -> None:
+        """Copy the population's own SED files into a challenge, where `KeptIngredients` finds them."""
+        types = self.spec.population.types.values() if self.spec.population else ()
+        for name in {name for kind in types for name in kind.mix}:
+            if (path := self.folder / Path(name).expanduser()).is_file():
+                (private / _KEPT_SEDS).mkdir(exist_ok=True)
+                shutil.copyfile(path, private / _KEPT_SEDS / path.name)
 
     def filters(self) -> dict[str, Filter]:
         curves = {}
@@ -100,3 +111,21 @@ class Ingredients:
     def _gain(self, track: TrackSpec) -> float:
         noise = self.spec.noise
         return track.deeper + seeing_gain(track.seeing or noise.seeing, noise.seeing, noise.source_size)
+
+
+@dataclass(frozen=True)
+class KeptIngredients(Ingredients):
+    """Those of a challenge that has been built, from its own folder: the spec's files may have moved or changed since.
+
+    `folder` is its `private/`.
+    """
+
+    public: Public
+
+    def locate(self, name: str) -> str:
+        kept = self.folder / _KEPT_SEDS / Path(name).name
+        return str(kept) if kept.is_file() else super().locate(name)
+
+    def filters(self) -> dict[str, Filter]:
+        bands = self.public.manifest.bands
+        return dict(zip(bands, self.public.filters(bands), strict=True))

@@ -8,9 +8,11 @@ from phatz.building.catalogue_spec import BandSpec, CatalogueSpec
 from phatz.building.population_spec import NoiseSpec, PopulationSpec
 from phatz.building.spec_keys import BandName, Label, Magnitude, Pair, Section, Share, Size
 from phatz.errors import Refusal, unknown
+from phatz.public import DEFAULT_RANK, DEFAULT_TASK
 from phatz.results.options import even_grid
 from phatz.scoring.metrics import RANKING
 from phatz.tables.where import Expression
+from phatz.tasks import find_task
 
 RESERVED_COLUMNS = ("id", "redshift", "weight", "fold", "split", "object", "discrepant")
 
@@ -51,6 +53,7 @@ class BlendSpec(Section):
 
 
 class TrackSpec(Section):
+    task: str = Field(default=DEFAULT_TASK, description="The kind of entry that it asks for.")
     bands: list[str] | None = Field(default=None, min_length=1, description="A subset of the bands.")
     deeper: float = Field(
         default=0.0, ge=-10, le=10, description="Magnitudes of extra depth. This track gets objects of its own."
@@ -84,7 +87,7 @@ class Spec(Section):
     exact_templates: bool = Field(
         default=False, description="Tell codes that the galaxies are the templates and nothing else."
     )
-    rank: str = Field(default="hsc.loss", description="Or an outlier rate with a fixed threshold.")
+    rank: str = Field(default=DEFAULT_RANK, description="Or an outlier rate with a fixed threshold.")
     quota: int = Field(default=5, ge=1, description="Accepted entries per team and day.")
     subsamples: dict[Label, str] = Field(default={}, max_length=12, description="Named cuts, each with its own board.")
     tracks: dict[Label, TrackSpec] = Field(
@@ -106,6 +109,8 @@ class Spec(Section):
         parts = (text for part in (self.train, self.test) for text in (part.where, part.chance))
         for text in filter(None, (self.where, *parts, *self.subsamples.values())):
             Expression(text)
+        for track in self.tracks.values():
+            find_task(track.task)
         if self.redshift_range:
             even_grid(self.redshift_range[0], self.redshift_range[1], self.redshift_step, "redshift_step")
         return self

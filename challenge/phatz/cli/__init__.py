@@ -45,6 +45,9 @@ def main() -> None:
     try:
         app(_spread(sys.argv[1:]), prog_name="phatz")
     except Refusal as refusal:
+        # A note is the traceback of a user's own code.
+        for line in "\n".join(getattr(refusal, "__notes__", ())).splitlines():
+            print(printable(line), file=sys.stderr)
         sys.exit(f"Error: {printable(str(refusal))}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""

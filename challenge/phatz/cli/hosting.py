@@ -1,7 +1,7 @@
 """The maintainer's commands."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,9 @@ from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import Folder, Json, argument, option
 from phatz.cli.output import say, say_json, say_scores, say_table
+
+if TYPE_CHECKING:
+    from phatz.tasks.contract import Task
 
 Team = Annotated[str, option("The team's name.", "TEAM")]
 Entry = Annotated[str, option("The entry's name.", "NAME")]
@@ -52,6 +55,7 @@ def baselines(
 @command(
     "phatz submit my-challenge entry.fits --team leiden --entry v2", "phatz submit my-challenge --inbox shared-folder"
 )
+@options.reads_results
 def submit(
     folder: Folder,
     file: Annotated[str | None, argument("A result.", "FILE")] = None,
@@ -61,13 +65,10 @@ def submit(
     received: Annotated[str | None, option("When it arrived, if not now.", "TIME")] = None,
     inbox: Annotated[str | None, option("Take each new <team>/<track>/<entry>.* of this folder.", "FOLDER")] = None,
     json: Json = False,
-    point: options.Point = None,
-    ids: options.Ids = None,
-    grid: options.Grid = None,
-    error: options.Error = None,
+    **reading: Any,
 ) -> None:
     """Validate, store and score an entry."""
-    given = {"point": point, "ids": ids, "grid": grid, "error": error, "received": received}
+    given = {"received": received, **reading}
     if inbox is not None and (file, team, entry, track) == (None,) * 4:
         outcomes = phatz.submit_inbox(folder, inbox, **given)
         if json:
@@ -76,12 +77,12 @@ def submit(
         if not outcomes:
             say(f"Nothing is new at {Path(inbox, '<team>', '<track>', '<entry>.*')}.")
         for outcome in outcomes:
-            refusal = (
-                f"refused: {outcome.refusal}"
-                if outcome.refusal
-                else "may still be being written; it waits for the next pass"
-            )
-            say(f"{outcome.path}: {'accepted' if outcome.receipt else refusal}")
+            if outcome.receipt:
+                say(f"{outcome.path}: accepted. {_final_entry(outcome.receipt.summary())}")
+            elif outcome.refusal:
+                say(f"{outcome.path}: refused: {outcome.refusal}")
+            else:
+                say(f"{outcome.path}: may still be being written; it waits for the next pass")
         return
     if inbox is not None or file is None or team is None:
         raise typer.BadParameter("give FILE and --team; or --inbox alone.")
@@ -91,8 +92,21 @@ def submit(
         return
     row = receipt.submission
     say(f"Accepted {row.entry} from {row.team} at {row.received}{', late, so unranked' if row.late else ''}.")
-    say(f"{receipt.validation} {receipt.left} more may be sent that day. Scores on the feedback split:")
-    say_scores([receipt.summary()])
+    say(f"{receipt.validation} {receipt.left} more may be sent that day. {_final_entry(receipt.summary())}")
+    if receipt.card.objects:
+        say("Scores on the feedback split:")
+        say_scores([receipt.summary()], _task(folder, row.track).metrics)
+
+
+def _final_entry(receipt: dict[str, Any]) -> str:
+    return f"{receipt['team']}'s final entry on track {receipt['track']} is now {receipt['final_entry'] or 'none'}."
+
+
+def _task(folder: str, track: str) -> "Task":
+    from phatz.public import Public
+    from phatz.tasks import find_task
+
+    return find_task(Public(folder).manifest.track(track).task)
 
 
 @command("phatz nominate my-challenge --team leiden --entry v2")
@@ -122,31 +136,31 @@ def report(folder: Folder, json: Json = False) -> None:
     if json:
         say_json(records)
     else:
-        _standings(folder, records)
+        _published(folder, records)
 
 
 @command("phatz close my-challenge --reveal")
 def close(folder: Folder, reveal: Annotated[bool, option("Also publish the truth.", None, "--reveal")] = False) -> None:
     """End a challenge, and write its final site. It cannot be undone."""
-    _standings(folder, phatz.close(folder, reveal=reveal))
+    _published(folder, phatz.close(folder, reveal=reveal))
 
 
 def _standings(folder: str, records: list[dict[str, Any]]) -> None:
-    from phatz.scoring.metrics import METRICS, PDF_RANKING
+    """A table for each track. `folder` has the challenge's description."""
+    from phatz.public import Public
 
-    names = list(dict.fromkeys([phatz.rules(folder)["rank"], PDF_RANKING]))
-    rows = [
-        [
-            r["track"],
-            r["rank"] or "–",
-            r["team"],
-            r["entry"],
-            *(METRICS[name].show(r["metrics"].get(name)) for name in names),
-        ]
-        for r in records
-    ]
-    if rows:
-        say_table([["track", "rank", "team", "entry", *names], *rows])
+    for track in dict.fromkeys(record["track"] for record in records):
+        contests = _task(folder, track).contests(Public(folder).manifest.rules.rank)
+        metrics = [contest.metric for contest in contests]
+        rows = [["track", "rank", "team", "entry", *(metric.name for metric in metrics)]]
+        for record in (record for record in records if record["track"] == track):
+            scores = [metric.show(record["metrics"].get(metric.name)) for metric in metrics]
+            rows.append([track, record["rank"] or "–", record["team"], record["entry"], *scores])
+        say_table(rows)
+
+
+def _published(folder: str, records: list[dict[str, Any]]) -> None:
+    _standings(folder, records)
     say(f"Open {Path(folder, 'site', 'index.html')}")
 
 
@@ -157,6 +171,7 @@ def verify(
 ) -> None:
     """Check a revealed outcome against the commitment."""
     found = phatz.verify(site, public=public)
+    _standings(site, found["standings"])
     say(f"Verified: the truth matches the commitment, and {found['entries']} entries score as published.")
     if public is None:
         say(f"The commitment is {found['commitment']}. Compare it with one that you saved, or give --public.")

@@ -1,8 +1,11 @@
 """Plain text and JSON, which read the same on a terminal and in a pipe."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from phatz.scoring.declaration import Metric
 
 
 def printable(text: str) -> str:
@@ -26,19 +29,20 @@ def say_table(rows: Sequence[Sequence[object]]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def say_scores(summaries: Sequence[dict[str, Any]]) -> None:
-    """A row for each metric, and a column for each result."""
+def say_scores(summaries: Sequence[dict[str, Any]], metrics: Mapping[str, "Metric"] | None = None) -> None:
+    """A row for each of the `metrics`, by default those of redshifts, and a column for each result."""
     from phatz.scoring.metrics import METRICS
 
-    def shown(summary: dict[str, Any], name: str) -> str:
-        show, ends = METRICS[name].show, summary["intervals"].get(name)
-        return show(summary["metrics"].get(name)).ljust(10) + (f" [{show(ends[0])}, {show(ends[1])}]" if ends else "")
+    def shown(summary: dict[str, Any], metric: "Metric") -> str:
+        value = metric.show(summary["metrics"].get(metric.name)).ljust(10)
+        ends = summary["intervals"].get(metric.name)
+        return f"{value} [{metric.show(ends[0])}, {metric.show(ends[1])}]" if ends else value
 
-    rows = [
-        ["" if key == "file" else key, *(summary[key] for summary in summaries)]
-        for key in ("file", "objects", "missing")
-    ]
+    headings = {"file": "", "objects": "objects", "missing": "missing"}
     if any(summary.get("missing_pdfs") for summary in summaries):
-        rows.append(["missing PDFs", *(summary.get("missing_pdfs", "–") for summary in summaries)])
-    names = [name for name in METRICS if any(name in summary["metrics"] for summary in summaries)]
-    say_table(rows + [[name, *(shown(summary, name) for summary in summaries)] for name in names])
+        headings["missing_pdfs"] = "missing PDFs"
+    rows = [[heading, *(summary.get(key, "–") for summary in summaries)] for key, heading in headings.items()]
+    for name, metric in (metrics or METRICS).items():
+        if any(name in summary["metrics"] for summary in summaries):
+            rows.append([name, *(shown(summary, metric) for summary in summaries)])
+    say_table(rows)

@@ -1,6 +1,6 @@
 """The participant's commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import phatz
 from phatz.cli import options
@@ -13,17 +13,15 @@ from phatz.cli.output import say
     "phatz validate entry.fits --public public",
     "phatz validate pdfs.fits --public public --grid 0,4,0.01 --out entry.parquet",
 )
+@options.reads_results
 def validate(
     file: Annotated[list[str], argument("One result: a file, its parts, or their folder.", "FILE")],
     public: Annotated[str, option("The challenge's public folder.", "PUBLIC")],
     track: options.Track = None,
     out: Annotated[str | None, option("Rewrite it as one file that needs no options.", "FILE")] = None,
-    point: options.Point = None,
-    ids: options.Ids = None,
-    grid: options.Grid = None,
-    error: options.Error = None,
+    **reading: Any,
 ) -> None:
     """Say whether an entry would be accepted."""
-    say(phatz.validate(file, public, track=track, out=out, point=point, ids=ids, grid=grid, error=error))
+    say(phatz.validate(file, public, track=track, out=out, **reading))
     if out:
         say(f"Wrote {out}.")

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phatz.errors import Refusal
+from phatz.hosting.admission import REFERENCE_TEAM
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.entries import REFERENCE_TEAM, Receipt, enter
+from phatz.hosting.entries import Receipt, Sending, enter
 from phatz.public import Track
 from phatz.results.options import ReadOptions
 from phatz.running import runner
@@ -43,9 +44,8 @@ def run_baselines(challenge: Challenge, codes: Sequence[Code], timeout: float) -
                         continue
                     _run_apart(code, challenge.public.folder, track, out, timeout)
                     seconds = time.perf_counter() - start
-                    receipt = enter(
-                        challenge, out, REFERENCE_TEAM, code.name, track.name, ReadOptions(), None, "reference", seconds
-                    )
+                    sending = Sending(REFERENCE_TEAM, code.name, track.name, kind="reference", seconds=seconds)
+                    receipt = enter(challenge, out, ReadOptions(), sending)
                 except Refusal as refusal:
                     yield Baseline(code.name, track.name, failed=str(refusal))
                 else:

@@ -1,25 +1,36 @@
-"""Taking entries in under the rules, and what a team may do with them afterwards."""
+"""Taking an entry in: it is copied, validated, scored and recorded, and its sender gets a receipt."""
 
-import tempfile
-import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from phatz.errors import Refusal, unknown
+from phatz.errors import Refusal
+from phatz.hosting.admission import admitted, clean_name, quota_left
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.ledger import Ledger, Submission, now
-from phatz.hosting.uploads import keep, receive
-from phatz.hosting.validation import Validation, validate_entry
+from phatz.hosting.record import Record, Submission
+from phatz.hosting.times import now
+from phatz.hosting.uploads import Upload, keep, receive
 from phatz.results.options import ReadOptions
 from phatz.scoring.scorecard import Scorecard
-
-REFERENCE_TEAM = "reference"
-LONGEST_NAME = 100
+from phatz.tasks.contract import Validation
 
 
-class AgainstRules(Refusal):
-    """Refused for who sent it or when, so the same file may be accepted later."""
+@dataclass(frozen=True)
+class Sending:
+    """Who sends a file, as what, and when."""
+
+    team: str
+    entry: str
+    #: By default, the first.
+    track: str | None = None
+    #: The host's time, if it is not now; and the team's, if that is earlier.
+    received: str | None = None
+    sent: str | None = None
+    #: For a file that had to wait: the number that it got when it was first seen.
+    number: int | None = None
+    #: `team`, or `reference` with the `seconds` that the code took.
+    kind: str = "team"
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -28,146 +39,83 @@ class Receipt:
     validation: Validation
     #: On the feedback split, rounded.
     card: Scorecard
-    #: Entries that the team may still send on that day.
+    #: New files that the team may still send on that day.
     left: int
+    #: The team's final entry on the track, as things now stand.
+    final: Submission | None
 
     def summary(self) -> dict[str, Any]:
+        """As `submit --json` prints it."""
         row = self.submission
-        return self.card.summary() | {"team": row.team, "entry": row.entry, "track": row.track} | {
-            "received": row.received, "late": bool(row.late), "digest": row.digest, "left_today": self.left,
-        }  # fmt: skip
-
-
-def clean_name(name: str, kind: str) -> str:
-    name = " ".join(filter(None, unicodedata.normalize("NFC", name).split(" ")))
-    if not 0 < len(name) <= LONGEST_NAME or any(unicodedata.category(c)[0] == "C" or c in "\u2028\u2029" for c in name):
-        raise Refusal(f"{name[:40]!r} cannot be the name of {kind}. Use 1 to {LONGEST_NAME} printable characters.")
-    return name
-
-
-def identity(name: str) -> str:
-    """Spellings that are one team, or a change of case would be a new quota."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+        return {
+            **self.card.summary(),
+            "number": row.id,
+            "team": row.team,
+            "entry": row.entry,
+            "track": row.track,
+            "received": row.received,
+            "late": row.late,
+            "digest": row.digest,
+            "left_today": self.left,
+            "final_entry": self.final and self.final.entry,
+        }
 
 
 def enter(
-    challenge: Challenge,
-    source: str | Path,
-    team: str,
-    entry: str,
-    track_name: str | None,
-    options: ReadOptions,
-    received: str | None = None,
-    kind: str = "team",
-    seconds: float | None = None,
-    complete: bool = False,
+    challenge: Challenge, source: str | Path, options: ReadOptions, sending: Sending, complete: bool = False
 ) -> Receipt:
-    """Validate, score and record. With `complete`, a file that lacks rows is refused."""
-    track, ledger = challenge.public.manifest.track(track_name), challenge.ledger
-    row = Submission(
-        None,
-        clean_name(team, "a team"),
-        clean_name(entry, "an entry"),
-        track.name,
-        kind,
-        received or now(),
-        "",
-        "",
-        seconds,
-    )
-    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=challenge.private) as scratch:
-        incoming = Path(scratch)
+    """Validate, score and record a file. With `complete`, one that lacks rows is refused."""
+    track = challenge.public.manifest.track(sending.track)
+    with challenge.scratch() as incoming:
         upload = receive(source, options, track.limits, incoming)
-        row = replace(row, digest=upload.digest, upload=upload.to_json())
-        _admit(ledger, row)
-        validation = validate_entry(upload.result(incoming, str(source), track.limits), challenge.public, track)
+        row = proposed(sending, track.name, upload)
+        before = challenge.ledger.read()
+        if before.submission(row.id) is None:
+            admitted(before, row)
+        judge = challenge.judge(track.name, "feedback")
+        validation, card = judge.assess(upload, incoming, str(source), challenge.public)
         if complete and validation.absent:
             raise Refusal(f"{source} lacks {validation.absent:,} test objects.")
-        card = challenge.judge(track.name, "feedback").card(upload, incoming, str(source))
-        with ledger.transaction():
-            # Again under the lock, since another submission may have come in meanwhile.
-            row, left = _admit(ledger, row)
-            keep(upload, incoming, challenge.store)
-            for name in upload.files:
-                challenge.mark_checked(name)
-            challenge.remember(row, "feedback", card)
-            if not row.late:
-                # A nominated file that comes again under a new name is still the one nominated.
-                ledger.run(
-                    "UPDATE nominations SET entry = ?4 WHERE team = ?1 AND track = ?2 AND ?3 = (SELECT digest FROM "
-                    "submissions AS s WHERE s.team = ?1 AND s.track = ?2 AND s.entry = nominations.entry "
-                    "ORDER BY received DESC, id DESC)",
-                    *(row.team, row.track, row.digest, row.entry),
-                )
-            row = ledger.add(row)
-    return Receipt(row, validation, card, left)
+        return accept(challenge, row, incoming, validation, card)
 
 
-def _admit(ledger: Ledger, row: Submission) -> tuple[Submission, int]:
-    """The submission under the team's known spelling, with what the rules make of it; and the quota left after it."""
-    quota = ledger.setting("quota")
-    if row.kind != "team":
-        return row, quota
-    if ledger.setting("revealed"):
-        raise AgainstRules(
-            "The truth has been revealed, so no more entries are taken. Use `phatz score` with it instead."
-        )
-    if identity(row.team) == REFERENCE_TEAM:
-        raise AgainstRules(f"The team name {row.team!r} is kept for the reference codes. Choose another.")
-    listed, history = ledger.setting("teams"), ledger.history()
-    if listed is not None and identity(row.team) not in map(identity, listed):
-        raise AgainstRules(
-            f"{row.team!r} is not a listed team. Check the spelling, "
-            "or add it to the file given to `phatz rules --teams`."
-        )
-    team = next(
-        name
-        for name in (*(old.team for old in history), *(listed or ()), row.team)
-        if identity(name) == identity(row.team)
+def proposed(sending: Sending, track: str, upload: Upload) -> Submission:
+    """The submission as it would be recorded. Its id is 0 unless it has a number already."""
+    received = sending.received or now()
+    return Submission(
+        id=sending.number or 0,
+        team=clean_name(sending.team, "a team"),
+        entry=clean_name(sending.entry, "an entry"),
+        track=track,
+        kind=sending.kind,
+        received=received,
+        digest=upload.digest,
+        upload=upload.to_json(),
+        seconds=sending.seconds,
+        sent=min(sending.sent or received, received),
     )
-    own = [old for old in history if old.team == team]
-    charged = not any((old.digest, old.track) == (row.digest, row.track) for old in own)
-    used = sum(old.charged and old.received[:10] == row.received[:10] for old in own)
-    if charged and used >= quota:
-        raise AgainstRules(
-            f"{team} has used its quota of {quota} entries on {row.received[:10]}. Send this one after 00:00 UTC."
-        )
-    deadline = ledger.setting("deadline")
-    late = bool(ledger.setting("closed") or (deadline and row.received > deadline))
-    return replace(row, team=team, charged=charged, late=late), max(quota - used - charged, 0)
 
 
-def nominate_entry(ledger: Ledger, team: str, entry: str, track: str | None) -> list[Submission]:
+def accept(challenge: Challenge, row: Submission, incoming: Path, validation: Validation, card: Scorecard) -> Receipt:
+    """Record a submission whose files, in `incoming`, have been assessed. One already recorded stays as it is."""
+    ledger = challenge.ledger
+    challenge.keep_card(row, "feedback", card)
     with ledger.transaction():
-        rows = [row for row in _find(ledger, team, entry, track) if not row.late]
-        if not rows:
-            raise Refusal(f"{entry!r} came in late, so it cannot be ranked. Nominate another entry.")
-        for row in rows:
-            ledger.run("INSERT OR REPLACE INTO nominations VALUES (?, ?, ?)", row.team, row.track, row.entry)
-            ledger.note(f"{row.team} nominated {row.entry} on track {row.track}")
-    return rows
+        record = ledger.read()
+        if record.submission(row.id):
+            return _receipt(record, row.id, validation, card)
+        # The rules are applied under the lock, since another submission may have come in meanwhile.
+        row = replace(admitted(record, row), id=row.id or ledger.next_number())
+        keep(Upload.from_json(row.upload), incoming, challenge.store)
+        ledger.append(row)
+        if row.kind != "team" and row.after_close:
+            ledger.note(f"The reference code {row.entry} was entered on track {row.track} after the close, unranked")
+        receipt = _receipt(ledger.read(), row.id, validation, card)
+        ledger.add_receipt(row.id, receipt.summary())
+    return receipt
 
 
-def withdraw_entry(ledger: Ledger, team: str, entry: str, track: str | None) -> list[Submission]:
-    with ledger.transaction():
-        rows = _find(ledger, team, entry, track)
-        for row in rows:
-            same = (row.team, row.track, row.entry)
-            ledger.run("UPDATE submissions SET withdrawn = 1 WHERE team = ? AND track = ? AND entry = ?", *same)
-            ledger.run("DELETE FROM nominations WHERE team = ? AND track = ? AND entry = ?", *same)
-            ledger.note(f"{row.team} withdrew {row.entry} from track {row.track}")
-    return rows
-
-
-def _find(ledger: Ledger, team: str, entry: str, track: str | None) -> list[Submission]:
-    """On every track that has an entry of that name, unless one is given."""
-    if ledger.setting("closed"):
-        raise Refusal("The challenge is closed, so its entries are final.")
-    current = [row for row in ledger.current() if not row.is_yardstick and track in (None, row.track)]
-    own = [row for row in current if identity(row.team) == identity(team)]
-    if not own:
-        raise unknown("team with an entry called", team, dict.fromkeys(row.team for row in current))
-    rows = [row for row in own if row.entry == clean_name(entry, "an entry")]
-    if not rows:
-        raise unknown(f"entry of {own[0].team} called", entry, dict.fromkeys(row.entry for row in own))
-    return rows
+def _receipt(record: Record, number: int, validation: Validation, card: Scorecard) -> Receipt:
+    row = record.submission(number)
+    assert row is not None
+    return Receipt(row, validation, card, quota_left(record, row.team, row.received), record.final(row.team, row.track))

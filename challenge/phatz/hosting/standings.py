@@ -1,6 +1,7 @@
-"""Boards: the entries of one track and subsample, ranked for point estimates or for PDFs."""
+"""Boards: the entries of one track and subsample, ranked in one of the task's contests."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,14 +9,19 @@ from typing import Any
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.hosting.challenge import Challenge
+from phatz.hosting.challenge import Challenge, Unreadable
 from phatz.hosting.judge import Judge
-from phatz.hosting.ledger import Submission
+from phatz.hosting.record import Record, Submission
+from phatz.hosting.yardstick_entries import yardstick_entries
+from phatz.scoring.declaration import Metric
+from phatz.scoring.disclosure import Disclosure
 from phatz.scoring.evaluation import ALL
-from phatz.scoring.metrics import PDF_RANKING, Disclosure
 from phatz.scoring.ranking import UNRANKED, Ranking, rank
 from phatz.scoring.scorecard import Scorecard
 from phatz.scoring.statistics import Score
+from phatz.tasks.contract import Contest, Task
+
+log = logging.getLogger("phatz")
 
 
 @dataclass(frozen=True)
@@ -39,102 +45,125 @@ class Entry:
     def is_ranked(self) -> bool:
         return not self.submission or not (self.submission.late or self.submission.is_yardstick)
 
-    def record(self, split: str, subsample: str = ALL) -> dict[str, Any]:
+    def record(self, split: str, contests: Iterable[Contest], subsample: str = ALL) -> dict[str, Any]:
         """As `report --json` prints it, but not yet ranked."""
-        record = self.card.summary(subsample) | {"number": self.number, "subsample": subsample}
+        record = self.card.summary(subsample)
+        record.update(number=self.number, subsample=subsample)
         if row := self.submission:
-            record |= {"team": row.team, "entry": row.entry, "track": row.track, "kind": row.kind, "split": split}
-            record |= {
-                "received": row.received,
-                "late": bool(row.late),
-                "seconds": row.seconds and round(row.seconds, 1),
-            }
-        return record | dict.fromkeys(("rank", "rank_range", "pdf_rank"))
+            record.update(team=row.team, entry=row.entry, track=row.track, kind=row.kind, split=split)
+            record.update(received=row.received, late=bool(row.late), seconds=row.seconds and round(row.seconds, 1))
+        record.update(rank=None, rank_range=None)
+        record.update({contest.rank_key: None for contest in contests})
+        return record
+
+
+@dataclass(frozen=True)
+class Place:
+    rank: int
+    #: The best and the worst rank that the data allow.
+    rank_range: tuple[int, int]
+    #: Whether the data cannot tell it from the leader.
+    tied: bool
 
 
 @dataclass(frozen=True)
 class Board:
     track: str
     subsample: str
-    #: `points` or `pdfs`.
-    kind: str
-    metric: str
+    task: Task
+    contest: Contest
     #: Best first, with the unranked among them.
     entries: Sequence[Entry]
     #: Of the ranked entries, in that order.
     ranking: Ranking = UNRANKED
+
+    @property
+    def metric(self) -> Metric:
+        return self.contest.metric
 
     @cached_property
     def ranked(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.is_ranked]
 
     def score(self, entry: Entry, metric: str | None = None) -> Score:
-        return entry.card.scores[self.subsample].get(metric or self.metric, Score())
+        """By default, in the metric that ranks."""
+        return entry.card.scores[self.subsample].get(metric or self.metric.name, Score())
 
-    def places(self) -> dict[int, dict[str, Any]]:
-        """By entry number: the rank, the ranks that the data allow, and whether it ties with the leader."""
+    @cached_property
+    def places(self) -> dict[int, Place]:
+        """By entry number. An entry whose score is withheld has none."""
         ranking = self.ranking
         return {
-            entry.number: {
-                "rank": int(place),
-                "rank_range": list(ranking.span(index)),
-                "tied": not ranking.verdicts[index, 0],
-            }
-            for index, (entry, place) in enumerate(zip(self.ranked, ranking.ranks, strict=True))
+            self.ranked[index].number: Place(int(place), ranking.span(index), not ranking.verdicts[index, 0])
+            for index, place in enumerate(ranking.ranks)
             if place
         }
 
 
-def boards(
-    entries: Sequence[Entry],
+def ranked_board(
     track: str,
-    subsamples: Sequence[str],
-    metric: str,
-    weights: Callable[[str], Floats],
+    subsample: str,
+    task: Task,
+    contest: Contest,
+    entries: Sequence[Entry],
+    weight: Floats,
     disclosure: Disclosure,
-) -> Iterator[Board]:
-    for subsample in subsamples:
-        for kind, name in (("points", metric), ("pdfs", PDF_RANKING)):
-            able = [entry for entry in entries if name in entry.card.scores[subsample]]
-            # The sort is stable and on the scores as shown, so a tie stays in order of arrival.
-            order = np.argsort([entry.card.scores[subsample][name].value for entry in able], kind="stable")
-            able = [able[index] for index in order]
-            cards = [entry.card for entry in able if entry.is_ranked]
-            yield Board(
-                track, subsample, kind, name, able, rank(cards, name, subsample, weights(subsample), disclosure)
-            )
+) -> Board:
+    """Of those `entries` that have the contest's metric. `weight` is the truth's, and zero outside the subsample."""
+    metric = contest.metric
+    able = [entry for entry in entries if metric.name in entry.card.scores[subsample]]
+    badness = [metric.badness(entry.card.scores[subsample][metric.name].value) for entry in able]
+    # The sort is stable and on the scores as shown, so a tie stays in order of arrival.
+    able = [able[index] for index in np.argsort(badness, kind="stable")]
+    cards = [entry.card for entry in able if entry.is_ranked]
+    scores = [card.scores[subsample][metric.name] for card in cards]
+    resamples = [card.resamples(metric.name, subsample, weight) for card in cards]
+    return Board(track, subsample, task, contest, able, rank(metric, scores, resamples, disclosure))
 
 
 def judged_boards(judge: Judge, entries: Sequence[Entry]) -> Iterator[Board]:
-    """Those of one track of a challenge. The first is of all objects, for point estimates."""
-    return boards(entries, judge.track.name, [ALL, *judge.subsamples], judge.rank, judge.weights, judge.disclosure)
+    """Those of one track of a challenge. The first is of all objects, in the main contest."""
+    key = judge.key
+    for subsample in (ALL, *key.subsamples):
+        weight = key.weights(subsample)
+        for contest in judge.contests:
+            yield ranked_board(key.track.name, subsample, judge.task, contest, entries, weight, key.disclosure)
 
 
-def challenge_boards(challenge: Challenge, split: str) -> list[Board]:
+def scored(challenge: Challenge, rows: Iterable[Submission], split: str) -> list[Entry]:
+    """The submissions with their scorecards. One that can no longer be read is named, and left out."""
+    entries = []
+    for row in rows:
+        try:
+            entries.append(Entry(row.id, challenge.card(row, split), row))
+        except Unreadable as refusal:
+            log.info(f"{refusal} It is left off the boards.")
+    return entries
+
+
+def challenge_boards(challenge: Challenge, record: Record, split: str) -> list[Board]:
     """The feedback boards have every current entry; the final ones, each team's one."""
-    manifest, ledger = challenge.public.manifest, challenge.ledger
-    rows = ledger.finalists() if split == "final" else ledger.current()
+    rows = [*(record.finalists if split == "final" else record.current), *yardstick_entries(challenge, record)]
     challenge.check_files(rows)
     found: list[Board] = []
-    for track in manifest.tracks:
-        entries = [Entry(row.id or 0, challenge.card(row, split), row) for row in rows if row.track == track.name]
+    for track in challenge.public.manifest.tracks:
+        entries = scored(challenge, (row for row in rows if row.track == track.name), split)
         found += judged_boards(challenge.judge(track.name, split), entries)
     return found
 
 
 def standings(found: Sequence[Board], split: str, subsample: str = ALL) -> list[dict[str, Any]]:
-    """A record for each entry, by track and then by its rank for point estimates."""
-    chosen = [board for board in found if board.subsample == subsample]
-    pdf_places = {number: place for board in chosen if board.kind == "pdfs" for number, place in board.places().items()}
+    """A record for each entry, by track and then by its rank in the main contest."""
     records = []
-    for board in (board for board in chosen if board.kind == "points"):
-        places = board.places()
-        for entry in board.entries:
-            place, pdf_place = places.get(entry.number, {}), pdf_places.get(entry.number, {})
-            ranks = {
-                "rank": place.get("rank"),
-                "rank_range": place.get("rank_range"),
-                "pdf_rank": pdf_place.get("rank"),
-            }
-            records.append(entry.record(split, subsample) | ranks)
+    for track in dict.fromkeys(board.track for board in found):
+        boards = [board for board in found if (board.track, board.subsample) == (track, subsample)]
+        main = boards[0]
+        for entry in main.entries:
+            record = entry.record(split, (board.contest for board in boards), subsample)
+            for board in boards:
+                if place := board.places.get(entry.number):
+                    record[board.contest.rank_key] = place.rank
+            if place := main.places.get(entry.number):
+                record["rank_range"] = list(place.rank_range)
+            records.append(record)
     return records

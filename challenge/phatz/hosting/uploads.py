@@ -4,58 +4,66 @@ import hashlib
 import json
 import re
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
-from phatz.errors import Refusal
+import numpy as np
+
+from phatz.errors import Refusal, reading
 from phatz.files import sha256, sync, user_path
 from phatz.results.options import ReadOptions
 from phatz.results.parts import Part, find_parts
-from phatz.results.read import Result
 from phatz.tables.table import Limits
 
 MOST_FILES = 10_000
 _STORED_NAME = re.compile(r"[0-9a-f]{64}(\.[a-z0-9]{1,8})?")
+#: Every digest covers these options, given or not. Any other is covered where it is given.
+_FIRST_OPTIONS = ("point", "grid", "error")
 
 
 @dataclass(frozen=True)
 class Upload:
     #: Stored names: one list for each part of the result.
     parts: list[list[str]]
-    point: str | None = None
-    ids: str | None = None
-    grid: str | list[float] | None = None
-    error: str | None = None
+    #: The fields of `ReadOptions` that were given. `ids` is a stored name.
+    options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, text: str) -> "Upload":
-        upload = cls(**json.loads(text))
+        stored = json.loads(text)
+        upload = cls(stored.pop("parts"), {name: value for name, value in stored.items() if value is not None})
         if not all(_STORED_NAME.fullmatch(name) for name in upload.files):
             raise Refusal("An entry's record names a file that is not a stored entry. The record has been altered.")
         return upload
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps({"parts": self.parts, **self.options})
 
     @property
     def files(self) -> list[str]:
-        return [name for part in self.parts for name in part] + ([self.ids] if self.ids else [])
+        names = [name for part in self.parts for name in part]
+        return [*names, self.options["ids"]] if "ids" in self.options else names
 
     @property
     def digest(self) -> str:
         """The same for the same bytes read in the same way, whatever the files were called."""
-        meaning = [[name[:64] for name in self.files], self.point, self.grid, self.error]
+        meaning = [[name[:64] for name in self.files], *(self.options.get(name) for name in _FIRST_OPTIONS)]
+        meaning += sorted(item for item in self.options.items() if item[0] not in (*_FIRST_OPTIONS, "ids"))
         return hashlib.sha256(json.dumps(meaning).encode()).hexdigest()
 
-    def result(self, folder: Path, label: str, limits: Limits) -> Result:
-        parts = [Part(label, tuple(folder / name for name in part)) for part in self.parts]
-        return Result(
-            parts, ReadOptions(self.point, self.ids and folder / self.ids, self.grid, self.error), limits, label
-        )
+    def parts_in(self, folder: Path, label: str) -> list[Part]:
+        return [Part(label, tuple(folder / name for name in part)) for part in self.parts]
+
+    def options_in(self, folder: Path) -> ReadOptions:
+        options = dict(self.options)
+        if "ids" in options:
+            options["ids"] = folder / options["ids"]
+        return ReadOptions(**options)
 
 
 def receive(source: str | Path, options: ReadOptions, limits: Limits, folder: Path) -> Upload:
-    """Copy the files first, and judge the copies: the originals may change meanwhile."""
+    """Copy an entry's files into `folder`. It is the copies that are judged, since the originals may change."""
     parts = [list(part.sources) for part in find_parts(source)]
     ids = [] if options.ids is None else [user_path(options.ids, "An entry's list of ids")]
     paths = [path for part in parts for path in part] + ids
@@ -68,21 +76,42 @@ def receive(source: str | Path, options: ReadOptions, limits: Limits, folder: Pa
             "Join them with `phatz validate --out`."
         )
     limits.check_size(str(source), sum(path.stat().st_size for path in paths))
-    names = {}
-    for path in paths:
-        shutil.copyfile(path, copy := folder / "copy")
-        name = sha256(copy)
-        # The reader knows every format but R's by content, and an entry must not be in R's.
-        named = name + path.suffix.lower()
-        names[path] = named if _STORED_NAME.fullmatch(named) and not path.suffix.lower().startswith(".rd") else name
-        copy.replace(folder / names[path])
-    grid = options.grid if options.grid is None or isinstance(options.grid, str) else [float(z) for z in options.grid]
-    stored = [[names[path] for path in part] for part in parts]
-    return Upload(stored, options.point, names[ids[0]] if ids else None, grid, options.error)
+    names = {path: _copy(path, folder) for path in paths}
+    given = given_options(options)
+    if ids:
+        given["ids"] = names[ids[0]]
+    return Upload([[names[path] for path in part] for part in parts], given)
+
+
+def given_options(options: ReadOptions) -> dict[str, Any]:
+    """Those that are set, as JSON can hold them. `ids` is left out, since it is a file."""
+    given = {item.name: getattr(options, item.name) for item in fields(options) if item.name != "ids"}
+    if not isinstance(given["grid"], str | None):
+        given["grid"] = np.asarray(given["grid"], float).tolist()
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def stored_name(digest: str, suffix: str) -> str:
+    """For a file with this SHA-256, whose own name had this suffix."""
+    # The reader knows every format but R's by content, and an entry must not be in R's.
+    named = digest + suffix.lower()
+    return named if _STORED_NAME.fullmatch(named) and not suffix.lower().startswith(".rd") else digest
+
+
+def _copy(path: Path, folder: Path) -> str:
+    copy = folder / "copy"
+    # A file that cannot be opened is its sender's trouble. One that cannot be written is the host's.
+    with reading(path, "a file"):
+        original = path.open("rb")
+    with original, copy.open("wb") as target:
+        shutil.copyfileobj(original, target, 2**20)
+    name = stored_name(sha256(copy), path.suffix)
+    copy.replace(folder / name)
+    return name
 
 
 def keep(upload: Upload, incoming: Path, store: Path) -> None:
-    """On the disk before the ledger speaks of them."""
+    """Move the files into the store. They are on the disk before the ledger speaks of them."""
     store.mkdir(exist_ok=True)
     for name in set(upload.files):
         sync(incoming / name)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from phatz.hosting.standings import Board, Entry
-from phatz.scoring.metrics import METRICS
 from phatz.tables.write import inert
 
 _TEX = {
@@ -67,7 +66,7 @@ def binned_rows(entries: Iterable[Entry]) -> list[dict[str, Any]]:
 
 def paired_rows(boards: Iterable[Board]) -> list[dict[str, Any]]:
     return [
-        {"metric": board.metric, "first": board.ranked[a].name, "second": board.ranked[b].name, "difference": gap}
+        {"metric": board.metric.name, "first": board.ranked[a].name, "second": board.ranked[b].name, "difference": gap}
         | {"low": gap - margin, "high": gap + margin, "distinct": bool(board.ranking.verdicts[a, b])}
         for board in boards
         for a, b in zip(*np.triu_indices(len(board.ranked), 1), strict=True)
@@ -90,7 +89,7 @@ def as_latex(board: Board) -> str:
         row("Metric", (tex(e.name) for e in board.entries)),
         r"\hline",
     ]
-    for name, metric in METRICS.items():
+    for name, metric in board.task.metrics.items():
         if any(name in entry.card.scores[board.subsample] for entry in board.entries):
             lines.append(
                 row(

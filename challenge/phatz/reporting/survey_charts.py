@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phatz.arrays import Floats
+from phatz.figures.drawing import COLOURS, Chart, short
 from phatz.photometry.filters import Filter
 from phatz.photometry.seds import Sed
 from phatz.public import Public
-from phatz.reporting.drawing import COLOURS, Chart, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

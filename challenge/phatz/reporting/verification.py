@@ -1,90 +1,137 @@
-"""Checks a revealed site from its own files: the truth against the commitment, and the scores against the entries."""
+"""Checks a revealed site from its own data: the truth against the commitment, and the scores against the entries."""
 
 import csv
 import io
 import json
 import math
-import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from phatz import __version__
 from phatz.building.commitment import commitment
 from phatz.errors import Refusal, reading
 from phatz.files import sha256
 from phatz.hosting.judge import Judge
-from phatz.hosting.ledger import Submission
-from phatz.hosting.standings import Board, Entry, judged_boards
+from phatz.hosting.record import Submission
+from phatz.hosting.rescoring import difference
+from phatz.hosting.standings import Board, Entry, judged_boards, standings
 from phatz.hosting.uploads import Upload
 from phatz.public import MANIFEST, Manifest, Public, read_manifest
-from phatz.reporting.folder import LIST, listed
-from phatz.reporting.pages import board_pages
-from phatz.reporting.site import REVEALED, publication
+from phatz.reporting.folder import LIST, listed, written_by
+from phatz.reporting.site import REVEALED, downloads
 from phatz.scoring.scorecard import Scorecard
 
 
 def verify_site(site: Path, public: Path | None) -> dict[str, Any]:
+    """The commitment, the standings and counts of what was checked; or a `Refusal` that names what does not hold."""
     site = site / "site" if (site / "site" / MANIFEST).is_file() else site
     revealed = site / REVEALED
     if not (revealed / "salt.txt").is_file():
         raise Refusal(f"{site} has no revealed truth. Give the site that `phatz close --reveal` wrote.")
+    release = written_by(site)
     manifest = read_manifest(site / MANIFEST)
     if public and Public(public).manifest.commitment != manifest.commitment:
         raise Refusal(f"{site} has another commitment than {public}, so its truth is not the one promised.")
     with reading(revealed, "a revealed challenge"):
-        truths = {track.file("truth"): sha256(revealed / track.file("truth")) for track in manifest.tracks}
-        if commitment((revealed / "salt.txt").read_text("utf-8").strip(), truths) != manifest.commitment:
-            raise Refusal(f"The truth in {revealed} does not match the commitment. It, or the salt, has been changed.")
+        _check_truth(manifest, revealed)
         rows = [Submission(**row) for row in json.loads((revealed / "entries.json").read_text("utf-8"))]
-        expected = publication(manifest, _recomputed(manifest, rows, revealed), "final")
-        for name, content in (expected.downloads | board_pages(expected)).items():
-            if not _same(_claims(name, str(content)), _claims(name, (site / name).read_text("utf-8"))):
-                raise Refusal(
-                    f"{site / name} does not show what the entries score against the truth. It has been changed."
-                )
-        # The list catches a change to any other page, though whoever changes a page could change the list too.
-        files = listed(site) or {LIST: "missing"}
-        for name, digest in files.items():
-            if not (site / name).is_file() or sha256(site / name) != digest:
-                raise Refusal(f"{site / name} is missing, or is not as it was published. It has been changed.")
+        _check_finalists(rows, manifest, revealed)
+        boards = list(_recomputed(manifest, rows, revealed, release))
+        _check_downloads(downloads(manifest, boards, "final"), site, release)
+        files = _check_hashes(site)
     return {
         "commitment": manifest.commitment,
         "entries": sum(not row.is_yardstick for row in rows),
-        "files": len(files),
+        "files": files,
+        "standings": [record for record in standings(boards, "final") if record["kind"] in ("team", "reference")],
     }
 
 
-def _recomputed(manifest: Manifest, rows: list[Submission], revealed: Path) -> list[Board]:
-    found: list[Board] = []
+def _check_truth(manifest: Manifest, revealed: Path) -> None:
+    truths = {track.file("truth"): sha256(revealed / track.file("truth")) for track in manifest.tracks}
+    if commitment((revealed / "salt.txt").read_text("utf-8").strip(), truths) != manifest.commitment:
+        raise Refusal(f"The truth in {revealed} does not match the commitment. It, or the salt, has been changed.")
+
+
+def _check_finalists(rows: list[Submission], manifest: Manifest, revealed: Path) -> None:
+    deadline = manifest.rules.deadline
+    of_teams = Counter((row.team, row.track) for row in rows if row.kind == "team")
+    for row in rows:
+        missed_deadline = row.kind == "team" and deadline and row.received > deadline
+        if row.after_close or row.late or missed_deadline or of_teams[row.team, row.track] > 1:
+            raise Refusal(f"{row.team}'s entry {row.entry} in {revealed} is ranked, though it is late or a second one.")
+        upload = Upload.from_json(row.upload)
+        intact = (sha256(revealed / "entries" / name) == name[:64] for name in upload.files)
+        if row.kind != "limit" and not (upload.digest == row.digest and all(intact)):
+            raise Refusal(f"The file of {row.team}'s entry {row.entry} in {revealed} has been changed.")
+
+
+def _recomputed(manifest: Manifest, rows: list[Submission], revealed: Path, release: str) -> Iterator[Board]:
     for track in manifest.tracks:
-        judge, entries = Judge(manifest, track, "final", revealed), []
+        judge = Judge(manifest, track, "final", revealed)
+        entries = []
         for row in (row for row in rows if row.track == track.name):
-            upload = Upload.from_json(row.upload)
             if row.kind == "limit":
-                card = Scorecard.from_json((revealed / f"limit-{int(row.id or 0)}.json").read_text("utf-8"), {})
-            elif upload.digest != row.digest or any(
-                sha256(revealed / "entries" / name) != name[:64] for name in upload.files
-            ):
-                raise Refusal(f"The file of {row.team}'s entry {row.entry} in {revealed} has been changed.")
+                card = Scorecard.from_json((revealed / f"limit-{abs(int(row.id))}.json").read_text("utf-8"), {})
             else:
-                card = judge.card(upload, revealed / "entries", row.entry, figures=False)
-            entries.append(Entry(row.id or 0, replace(card, name=row.entry), row))
-        found += judged_boards(judge, entries)
-    return found
+                try:
+                    card = judge.card(Upload.from_json(row.upload), revealed / "entries", row.entry, figures=False)
+                except Refusal as refusal:
+                    cause = f"{row.team}'s entry {row.entry} cannot be scored again. {refusal}"
+                    raise Refusal(f"{cause} {_explanation(release)}") from refusal
+            entries.append(Entry(row.id, replace(card, name=row.entry), row))
+        yield from judged_boards(judge, entries)
 
 
-def _claims(name: str, text: str) -> Any:
-    """What a file says, apart from how it is laid out."""
-    if name.endswith(".json"):
-        return json.loads(text)
-    if name.endswith(".csv"):
-        return [{key: _number(cell) for key, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
-    board = "".join(re.findall(r'<tbody id="standings">.*?</tbody>', text, re.DOTALL))
-    return [_number(word) for word in re.sub(r"<[^>]*>", " ", board).split()]
+def _check_downloads(expected: dict[str, str], site: Path, release: str) -> None:
+    ours, theirs = json.loads(expected["scores.json"]), json.loads((site / "scores.json").read_text("utf-8"))
+    recomputed = {(record["number"], record["subsample"]): record for record in ours}
+    changes = []
+    for record in theirs:
+        fresh = recomputed.get((record["number"], record["subsample"]), record)
+        if record["subsample"] == "all" and (change := difference(record["metrics"], fresh["metrics"])):
+            changes.append(f"{record['team']}'s entry {record['entry']} on track {record['track']}: {change}.")
+    if changes:
+        raise Refusal(
+            f"{site / 'scores.json'} is not what the entries score. {' '.join(changes)} {_explanation(release)}"
+        )
+    tables = [_csv_rows(text) for text in (expected["scores.csv"], (site / "scores.csv").read_text("utf-8"))]
+    for name, (computed, published) in {"scores.json": (ours, theirs), "scores.csv": tables}.items():
+        if not _same(computed, published):
+            raise Refusal(f"{site / name} is not what the entries score against the truth. {_explanation(release)}")
+
+
+def _explanation(release: str) -> str:
+    if release == __version__:
+        return "The site has been changed, or its scores are those of the earlier release that closed the challenge."
+    return (
+        f"Either the site has been changed, or phatz {release}, which wrote it, read or scored a file otherwise "
+        f"than {__version__} does; the changelog lists such cases."
+    )
+
+
+def _check_hashes(site: Path) -> int:
+    """This catches a change to any page, though whoever changes a page could change the list too."""
+    files = listed(site) or {LIST: "missing"}
+    for name, digest in files.items():
+        if not (site / name).is_file() or sha256(site / name) != digest:
+            raise Refusal(f"{site / name} is missing, or is not as it was published. It has been changed.")
+    return len(files)
+
+
+def _csv_rows(text: str) -> list[dict[str, float | str]]:
+    return [{key: _number(cell) for key, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
 
 
 def _number(text: str) -> float | str:
-    return float(text) if re.fullmatch(r"[-+]?\d[\d.]*(e[-+]?\d+)?", text or "") and text.count(".") < 2 else text
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    return text
 
 
 def _same(ours: Any, theirs: Any) -> bool:

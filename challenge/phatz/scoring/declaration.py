@@ -31,7 +31,8 @@ class Metric:
     name: str
     definition: str
     source: str
-    compute: Compute
+    #: None where a task computes its scores itself.
+    compute: Compute | None = None
     #: The best value: −∞ where lower is better, 0 for a bias, 0.68 for a coverage.
     ideal: float = -np.inf
     style: Literal["number", "signed", "percent"] = "number"
@@ -48,6 +49,11 @@ class Metric:
     @property
     def direction(self) -> str:
         return {-np.inf: "lower", np.inf: "higher"}.get(self.ideal, f"nearer {self.ideal:g}")
+
+    @property
+    def counts_failures(self) -> bool:
+        """Whether it runs from 0, when every point estimate is right, to 1, when none is."""
+        return self.needs == "points" and (self.style == "percent" or self.terms is not None)
 
     def badness(self, value: float) -> float:
         """Lower is better, whatever the metric."""

@@ -1,6 +1,6 @@
 """One streamed pass over a result: a few numbers per object, and stacks per subsample."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -42,6 +42,66 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """Rows of a result, and which of them have a point estimate and a PDF."""
+
+    ids: Ids
+    has_point: Bools
+    has_pdf: Bools
+
+    @classmethod
+    def of(cls, predictions: Predictions) -> "Coverage":
+        has_pdf = np.zeros(len(predictions.ids), bool) if predictions.pdfs is None else predictions.pdfs.usable
+        return cls(predictions.ids, np.isfinite(predictions.z), has_pdf)
+
+    @classmethod
+    def joined(cls, chunks: Sequence["Coverage"]) -> "Coverage":
+        return cls(
+            np.concatenate([chunk.ids for chunk in chunks]),
+            np.concatenate([chunk.has_point for chunk in chunks]),
+            np.concatenate([chunk.has_pdf for chunk in chunks]),
+        )
+
+
+@dataclass(frozen=True)
+class _Measured:
+    """What one chunk adds to an evaluation."""
+
+    #: Each row's place in the truth, or −1.
+    rows: Ints
+    coverage: Coverage
+    #: Statistics of each row.
+    values: dict[str, Floats]
+    #: Weighted sums of the CDFs, and of the PDFs of the scaled error.
+    cdfs: Floats | float = 0.0
+    errors: Floats | float = 0.0
+
+
+class _Totals:
+    """The chunks so far."""
+
+    def __init__(self, objects: int) -> None:
+        self._objects = objects
+        self.columns: dict[str, Floats] = {}
+        self.cdfs: Floats | float = 0.0
+        self.errors: Floats | float = 0.0
+
+    def add(self, chunk: _Measured) -> None:
+        known = chunk.rows >= 0
+        for name, values in chunk.values.items():
+            if name not in self.columns:
+                self.columns[name] = np.full(self._objects, np.nan)
+            self.columns[name][chunk.rows[known]] = values[known]
+        self.cdfs += chunk.cdfs
+        self.errors += chunk.errors
+
+    def forget(self) -> None:
+        for values in self.columns.values():
+            values.fill(np.nan)
+        self.cdfs = self.errors = 0.0
+
+
+@dataclass(frozen=True)
 class _Known:
     """The truth of a chunk's rows."""
 
@@ -59,10 +119,15 @@ def evaluate(
     details: bool = False,
     scheduler: str | None = None,
     plotted: Mapping[str, Bools] | None = None,
+    fewest: int = 0,
+    watch: Callable[[Coverage], None] = lambda _: None,
 ) -> Evaluation:
-    """A missing PDF counts as flat over `flat`: by default, from 0 to the largest true redshift.
+    """Read the result once, and keep what the metrics need.
 
-    `plotted` are further subsamples, for figures only: they change no score.
+    `subsamples` are masks of the truth's objects; `plotted` are more of them, for figures only, which change no score.
+    A missing PDF counts as flat over `flat`: by default, from 0 to the largest true redshift. `details` keeps the
+    summaries that figures need. Point estimates or PDFs of fewer than `fewest` objects count as none at all.
+    `watch` is told of every chunk's rows, whether the truth has them or not.
     """
     scored = {ALL: np.ones(len(truth), bool), **(subsamples or {})}
     masks = {**scored, **(plotted or {})}
@@ -77,38 +142,37 @@ def evaluate(
         weight = np.where(rows < 0, 0, truth.weight[rows])
         return _Known(rows, truth.z[rows], weight, np.searchsorted(patterns, np.asarray(signature)[rows]))
 
-    has_pdf, found, ignored = np.zeros(len(truth), bool), 0, 0
-    columns: dict[str, Floats] = {}
-    sums: list[Floats | float] = [0.0, 0.0]
-
-    def keep(rows: Ints, values: dict[str, Floats], stacked: list[Floats]) -> None:
-        for name, column in values.items():
-            if name not in columns:
-                columns[name] = np.full(len(truth), np.nan)
-            columns[name][rows[rows >= 0]] = column[rows >= 0]
-        for index, part in enumerate(stacked):
-            sums[index] += part
-
+    totals = _Totals(len(truth))
+    found = ignored = 0
     task = partial(_measure, points, len(patterns), details)
+    for chunk in result.map(task, lambda ids: known(truth.index.locate(ids)), scheduler):
+        totals.add(chunk)
+        watch(chunk.coverage)
+        found += int((chunk.rows >= 0).sum())
+        ignored += int((chunk.rows < 0).sum())
+    p = totals.columns.pop("p")
+    if np.isfinite(p).sum() < fewest:
+        p.fill(np.nan)
 
-    for rows, values, stacked in result.map(task, lambda ids: known(truth.index.locate(ids)), scheduler):
-        keep(rows, values, stacked)
-        found, ignored = found + int((rows >= 0).sum()), ignored + int((rows < 0).sum())
-    p = columns.pop("p")
+    has_pdf = np.zeros(len(truth), bool)
     stacks = {}
     if result.has_pdfs:
-        has_pdf = np.isfinite(columns["pit"])
+        if np.isfinite(totals.columns["pit"]).sum() < fewest:
+            totals.forget()
+        has_pdf = np.isfinite(totals.columns["pit"])
         lacking = np.flatnonzero(~has_pdf)
         for start in range(0, len(lacking), _FLAT_ROWS):
             rows = lacking[start : start + _FLAT_ROWS]
-            _, values, stacked = _measure(points, len(patterns), False, _flat(truth.ids[rows], flat), known(rows))
-            del values["p"]
-            keep(rows, values, stacked)
-        cdfs, errors = np.asarray(sums[0]), np.asarray(sums[1]).reshape(len(patterns), STACK_BLOCKS, -1)
+            chunk = _measure(points, len(patterns), False, _flat(truth.ids[rows], flat), known(rows))
+            del chunk.values["p"]
+            totals.add(chunk)
+        cdfs = np.asarray(totals.cdfs)
+        errors = np.asarray(totals.errors).reshape(len(patterns), STACK_BLOCKS, -1)
         for bit, (name, mask) in enumerate(masks.items()):
-            member, total = (patterns >> bit) % 2 == 1, truth.weight[mask].sum() or 1
+            member = (patterns >> bit) % 2 == 1
+            total = truth.weight[mask].sum() or 1
             stacks[name] = Stacks(points, cdfs[member].sum(axis=0) / total, errors[member].sum(axis=0) / total)
-    return Evaluation(Sample(truth.z, truth.weight, p, columns), has_pdf, masks, stacks, found, ignored, edges)
+    return Evaluation(Sample(truth.z, truth.weight, p, totals.columns), has_pdf, masks, stacks, found, ignored, edges)
 
 
 def with_point(sample: Sample, name: str) -> Sample:
@@ -133,12 +197,11 @@ def _flat(ids: Ids, limits: tuple[float, float]) -> Predictions:
     return Predictions(ids, np.full(len(ids), np.nan), gridded(np.array(limits), np.ones((len(ids), 2))))
 
 
-def _measure(
-    points: Floats, patterns: int, details: bool, predictions: Predictions, known: _Known
-) -> tuple[Ints, dict[str, Floats], list[Floats]]:
-    pdfs, z = predictions.pdfs, known.z
+def _measure(points: Floats, patterns: int, details: bool, predictions: Predictions, known: _Known) -> _Measured:
+    pdfs = predictions.pdfs
+    z = known.z
     if pdfs is None:
-        return known.rows, {"p": predictions.z}, []
+        return _Measured(known.rows, Coverage.of(predictions), {"p": predictions.z})
     from phatz.pdfs.stacks import stack_cdfs, stack_errors
     from phatz.pdfs.summaries import summarise
 
@@ -149,4 +212,5 @@ def _measure(
         values |= {name: summaries[f"photoz_{name}"] for name in DETAILS}
     group = known.pattern * STACK_BLOCKS + known.rows % STACK_BLOCKS
     cdfs = stack_cdfs(pdfs, points, known.weight, known.pattern, patterns)
-    return known.rows, values, [cdfs, stack_errors(pdfs, z, ERROR_EDGES, known.weight, group, patterns * STACK_BLOCKS)]
+    errors = stack_errors(pdfs, z, ERROR_EDGES, known.weight, group, patterns * STACK_BLOCKS)
+    return _Measured(known.rows, Coverage.of(predictions), values, cdfs, errors)

@@ -1,14 +1,12 @@
-"""All metrics, and how much of a score may be shown."""
+"""All metrics of redshifts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-
 from phatz.chunks import map_chunks
 from phatz.scoring.declaration import DECLARED, FAMILIES, Metric
+from phatz.scoring.disclosure import Disclosure
 from phatz.scoring.sample import Sample
 from phatz.scoring.statistics import Score
 
@@ -24,41 +22,14 @@ PDF_RANKING = "pdf.crps"
 PARALLEL = 200_000
 
 
-@dataclass(frozen=True)
-class Disclosure:
-    """Statistics of fewer than `fewest` objects are withheld; the rest may be rounded to their uncertainty."""
-
-    fewest: int = 1
-    rounded: bool = False
-
-    def apply(self, score: Score) -> Score:
-        if score.count < self.fewest or np.isnan(score.value):
-            return Score()
-        if not self.rounded:
-            return score
-        error = score.chance / 2 if np.isnan(score.high - score.low) else (score.high - score.low) / 4
-        step = rounding_step(error if error > 1e-7 else max(abs(score.value) / 100, 1e-7))
-        steps = [
-            *np.round([score.value / step, score.chance / step]),
-            np.floor(score.low / step),
-            np.ceil(score.high / step),
-        ]
-        value, chance, low, high = (float(f"{count * step + 0.0:.12g}") for count in steps)
-        return replace(score, value=value, low=low, high=high, chance=chance)
-
-
-def rounding_step(error: float) -> float:
-    """The largest of 1, 2 and 5 times a power of ten that is within the standard error."""
-    power = 10.0 ** np.floor(np.log10(error))
-    return float(power * max(digit for digit in (1, 2, 5) if digit == 1 or digit * power <= error))
-
-
 def compute(sample: Sample, disclosure: Disclosure, names: Iterable[str] = METRICS) -> dict[str, Score]:
     """The named metrics that apply to the sample."""
     applying = [METRICS[name] for name in names if METRICS[name].applies(sample)]
 
     def one(metric: Metric) -> tuple[str, Score]:
-        return metric.name, disclosure.apply(metric.compute(sample)) if len(sample) else Score()
+        assert metric.compute is not None
+        disclose = disclosure.apply_to_failures if metric.counts_failures else disclosure.apply
+        return metric.name, disclose(metric.compute(sample)) if len(sample) else Score()
 
     if len(sample) < PARALLEL:
         return dict(map(one, applying))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phatz.reporting.drawing import COLOURS, GREY, Chart, series
+from phatz.figures.drawing import COLOURS, GREY, Chart, series
 from phatz.scoring.metrics import METRICS
 from phatz.scoring.scorecard import Scorecard
 
@@ -16,15 +16,17 @@ AXES = {"magnitude": "magnitude", "estimate": "estimated redshift", "redshift": 
 _ERROR = "δ = (estimate − z)/(1 + z)"
 
 
-def _image(ax: "Axes", counts: list[list[int]], extent: tuple[float, float, float, float]) -> None:
+def _image(ax: "Axes", counts: list[list[float]], extent: tuple[float, float, float, float]) -> None:
     from matplotlib import colormaps
     from matplotlib.colors import ListedColormap, LogNorm
 
     table = np.ma.masked_equal(counts, 0)
-    shades = ListedColormap(colormaps["Blues"](np.linspace(0.3, 1, 64)))
     most = max(int(np.max(counts)), 4)
+    # Pooled cells hold less than one object each, and are the palest.
+    least = max(float(table.min()), 1 / 16) if table.count() and table.min() < 1 else 1
+    shades = ListedColormap(colormaps["Blues"](np.linspace(0.3 if least == 1 else 0.04, 1, 64)))
     image = ax.imshow(
-        table, shades, LogNorm(1, most), origin="lower", extent=extent, aspect="auto", interpolation="none"
+        table, shades, LogNorm(least, most), origin="lower", extent=extent, aspect="auto", interpolation="none"
     )
     bar = ax.figure.colorbar(image, ax.inset_axes((0.66, 0.1, 0.3, 0.025)), orientation="horizontal")
     bar.set_ticks([1, most], labels=["1", f"{most:,}"], size=7)
@@ -115,7 +117,7 @@ def _qq(ax: "Axes", card: Scorecard) -> None:
     pit = card.breakdowns["pit"]
     below = np.r_[0, np.cumsum(pit["shares"])]
     ax.plot([0, 1], [0, 1], color="black", ls="--", lw=0.8)
-    ax.plot(below / below[-1], pit["edges"], **series(0), ms=2.5)
+    ax.plot(below / (below[-1] or 1), pit["edges"], **series(0), ms=2.5)
     ax.set(xlabel="uniform quantile", ylabel="quantile of PIT", xlim=(0, 1), ylim=(0, 1))
 
 

@@ -1,0 +1,1 @@
+"""Figures of scorecards: how one is declared and drawn, and those of redshifts."""

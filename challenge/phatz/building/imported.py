@@ -12,7 +12,7 @@ from phatz.building.ingredients import Ingredients
 from phatz.building.selection import selected, selected_for, with_defects
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
-from phatz.randomness import stream
+from phatz.randomness import stream, uniform_by_id
 
 log = logging.getLogger("phatz")
 
@@ -33,7 +33,11 @@ class Import:
 
         rng = stream(secret, "import")
         labels = rng.permutation(read.labels.max() + 1)[read.labels]
-        objects = replace(objects, columns={**objects.columns, "object": labels, " train": read.for_training})
+        reserved = np.ones(len(labels), bool)
+        # The test set takes the lowest labels. Adding a multiple of the surveys' number leaves each object in its own.
+        labels = labels + np.where(reserved, 0, len(labels) * len(ingredients.surveys()))
+        marks = {"object": labels, " train": read.for_training, " reserved": reserved}
+        objects = replace(objects, columns={**objects.columns, **marks})
         objects = objects[rng.permutation(len(objects))]
         known = np.isfinite(objects.columns["redshift"])
         if not known.all():
@@ -83,7 +87,8 @@ class Import:
                 log.info(f"{shared:,} training rows are of test objects, and are left out.")
             if shared > in_train.sum():
                 raise Refusal(
-                    "Most training rows have the id or position of a test object. Give each object its own id."
+                    "Most training rows have the id or position of a test object. "
+                    'If each file numbers its own rows, give --id none (catalogue.id = "none").'
                 )
         else:
             if spec.train.fraction is None and spec.test.size and not (spec.test.where or spec.test.chance):
@@ -92,6 +97,7 @@ class Import:
                 share = 1 - (0.5 if spec.train.fraction is None else spec.train.fraction)
             in_test = lowest_share(labels, share)
             in_train = ~in_test
+            in_test &= objects.columns[" reserved"]
         for part, rows in (("train", in_train), ("test", in_test)):
             wanted = getattr(spec, part)
             chosen = selected_for(wanted, objects[rows], rng)[: wanted.size]
@@ -102,6 +108,15 @@ class Import:
                     "Ask for fewer, or loosen the cuts."
                 )
             self._sets[survey, part] = chosen
+
+
+def held_out(labels: Ints) -> Bools:
+    """The fixed half of a catalogue's rows that the sky model is never fitted to, whatever a build's secret.
+
+    `labels` are shared by the rows of one object. The choice hangs on where in the files its first row stands.
+    """
+    _, first_row, which = np.unique(labels, return_index=True, return_inverse=True)
+    return (uniform_by_id(first_row, 1)[:, 0] < 0.5)[which]
 
 
 def lowest_share(labels: Ints, share: float) -> Bools:

@@ -1,8 +1,8 @@
 """The keys of a spec that describe the galaxies to simulate, and their noise."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from phatz.building.spec_keys import Scatter, Section, Share
 
@@ -33,8 +33,13 @@ class TypeSpec(Section):
 
 
 class PopulationSpec(Section):
-    preset: str | None = Field(default=None, description="`phat0` or `realistic`: defaults for the keys below.")
-    types: dict[str, TypeSpec] = Field(min_length=1, description="A table for each type of galaxy.")
+    preset: str | None = Field(
+        default=None, description="`sky`, fitted to real surveys; or `phat0` or `realistic`, as defaults for the types."
+    )
+    universe: bool = Field(
+        default=False, description="For `sky`: move its galaxies, zero points and filters by a draw from the secret."
+    )
+    types: dict[str, TypeSpec] = Field(default={}, description="A table for each type of galaxy.")
     mix_scatter: Scatter = Field(default=0.0, description="Log-normal scatter of each share of a mix.")
     lines: float = Field(
         default=0.0, ge=0, le=20, description="Mean strength of added emission lines; 1 is Kennicutt's."
@@ -42,3 +47,18 @@ class PopulationSpec(Section):
     line_scatter: Scatter = Field(default=0.0, description="Its log-normal scatter.")
     igm_scatter: Share = Field(default=0.0, description="Scatter of the IGM's optical depth between lines of sight.")
     even: bool = Field(default=False, description="Even in type and redshift, and over the last two magnitudes.")
+
+    @property
+    def is_learned(self) -> bool:
+        return self.preset == "sky"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        given = [key for key in ("types", "mix_scatter", "lines", "line_scatter", "igm_scatter") if getattr(self, key)]
+        if self.is_learned and given:
+            raise ValueError(f'the sky population has no {given[0]}; to set that, add population.preset = "realistic"')
+        if not self.is_learned and not self.types:
+            raise ValueError("give a preset, or types")
+        if self.universe and not self.is_learned:
+            raise ValueError('only population.preset = "sky" can have a universe')
+        return self

@@ -10,7 +10,10 @@ from phatz.catalogues.photometry import Photometry, reference_index
 from phatz.chunks import map_chunks
 from phatz.errors import Refusal
 from phatz.randomness import stream
+from phatz.simulation.learned import LearnedSky
+from phatz.simulation.noise import Noise
 from phatz.simulation.sky import Sky
+from phatz.simulation.universe import Universe
 
 DRAWS = 50_000
 #: Cuts that keep a smaller share than this would take too long to fill a set.
@@ -20,20 +23,37 @@ LEAST_KEPT = 1e-3
 class Simulation:
     def __init__(self, ingredients: Ingredients, secret: str) -> None:
         self._ingredients, self._secret, self._spec = ingredients, secret, ingredients.spec
-        self._skies: dict[str, Sky] = {}
+        self._skies: dict[str, Sky | LearnedSky] = {}
         self.bands = list(self._spec.bands)
         self._spec.check_bands(self.bands)
         self.redshift_range = self._spec.redshift_range or [0.0, 4.0]
         self.private_columns = ["type", "log_mass", "discrepant"]
 
     def sky(self, survey: str) -> Sky:
+        """Of a population of types."""
+        return Sky(self._ingredients.population(), self._ingredients.filters(), *self._view(survey))
+
+    def learned_sky(self, survey: str) -> LearnedSky:
+        """Of the `sky` population. Every survey of one build sees the same universe."""
+        population = self._spec.population
+        assert population is not None
+        universe = Universe.published(self._ingredients.filters())
+        if population.universe:
+            universe = universe.moved(self._secret)
+        return LearnedSky(universe, *self._view(survey), even=population.even)
+
+    def _view(self, survey: str) -> tuple[Noise, int, float, list[float]]:
+        """A survey's noise, reference band, magnitude limit and range of redshifts."""
+        spec = self._spec
+        assert spec.magnitude_limit is not None
+        noise = self._ingredients.noise(self.bands, survey)
+        return noise, reference_index(self.bands, spec.reference_band), spec.magnitude_limit, self.redshift_range
+
+    def _source(self, survey: str) -> Sky | LearnedSky:
+        """The last survey's is kept, since its tables take a while to make."""
         if survey not in self._skies:
-            parts, spec = self._ingredients, self._spec
-            reference = reference_index(self.bands, spec.reference_band)
-            noise = parts.noise(self.bands, survey)
-            assert spec.magnitude_limit is not None
-            sky = Sky(parts.population(), parts.filters(), noise, reference, spec.magnitude_limit, self.redshift_range)
-            self._skies = {survey: sky}
+            learned = self._spec.population and self._spec.population.is_learned
+            self._skies = {survey: self.learned_sky(survey) if learned else self.sky(survey)}
         return self._skies[survey]
 
     def size(self, survey: str, part: str) -> int:
@@ -41,7 +61,9 @@ class Simulation:
 
     def objects(self, survey: str, part: str) -> Iterator[Photometry]:
         """In random order; at least one chunk, though it may be empty."""
-        spec, sky, wanted = self._spec, self.sky(survey), self.size(survey, part)
+        spec = self._spec
+        sky = self._source(survey)
+        wanted = self.size(survey, part)
         draws = min(DRAWS, max(2000, wanted))
 
         def draw(index: int) -> Photometry:

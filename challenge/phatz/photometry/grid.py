@@ -11,7 +11,7 @@ import numpy as np
 from phatz.arrays import Floats
 from phatz.kernels import fast
 from phatz.photometry.filters import Filter
-from phatz.photometry.igm import LYMAN_ALPHA, Igm, madau
+from phatz.photometry.igm import LYMAN_ALPHA, REDDEST_ABSORBED, Igm, madau
 from phatz.photometry.seds import Sed
 
 CELL = 5e-4
@@ -28,17 +28,17 @@ def model_fluxes(seds: Sequence[Sed], filters: Sequence[Filter], z: Floats, igm:
     last = int(np.ceil(max(high for _, high in reach) - shifts.min())) + 4
     edges = LYMAN_ALPHA * np.exp(CELL * np.arange(first, last + 1))
     centres = np.sqrt(edges[1:] * edges[:-1])
-    spectra = np.array([_cell_means(sed.wavelength, sed.flux, edges) for sed in seds]) * centres**2 * _MICROJANSKY
-    transmission = igm(centres[centres < LYMAN_ALPHA], z)
+    spectra = np.array([cell_means(sed.wavelength, sed.flux, edges) for sed in seds]) * centres**2 * _MICROJANSKY
+    transmission = igm(centres[centres < REDDEST_ABSORBED], z)
     fluxes = np.empty((len(filters), len(seds), len(z)))
     for band, (low, high), out in zip(filters, reach, fluxes, strict=True):
         cells = np.arange(int(np.floor(low)) - 1, int(np.ceil(high)) + 2)
-        response = _cell_means(band.wavelength, band.per_photon, LYMAN_ALPHA * np.exp(CELL * cells))
+        response = cell_means(band.wavelength, band.per_photon, LYMAN_ALPHA * np.exp(CELL * cells))
         _integrate(spectra, transmission, response / response.sum(), cells[0] - first - shifts, out)
     return np.ascontiguousarray(fluxes.transpose(1, 2, 0) * (1 + z)[:, None])
 
 
-def _cell_means(x: Floats, y: Floats, edges: Floats) -> Floats:
+def cell_means(x: Floats, y: Floats, edges: Floats) -> Floats:
     """Exact means of a piecewise-linear curve, so that a line narrower than a cell keeps its flux."""
     area = np.concatenate([[0], np.cumsum(np.diff(x) * (y[1:] + y[:-1]) / 2)])
     inside = np.clip(edges, x[0], x[-1])

@@ -60,6 +60,5 @@ class Population:
 
 def is_discrete(population: Any, types: Iterable[Any]) -> bool:
     """Whether every galaxy of a type has the same SED; of a population, or of its spec before any SED is loaded."""
-    return not (
-        population.mix_scatter or population.lines or population.igm_scatter or any(kind.dust for kind in types)
-    )
+    dust = [kind.dust for kind in types]
+    return bool(dust) and not (population.mix_scatter or population.lines or population.igm_scatter or any(dust))

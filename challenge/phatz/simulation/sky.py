@@ -6,17 +6,16 @@ import numpy as np
 
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
-from phatz.errors import Refusal
 from phatz.photometry.cosmology import distance_modulus
 from phatz.photometry.filters import Filter, load_filter
 from phatz.photometry.grid import model_fluxes
-from phatz.photometry.magnitudes import to_flux, to_magnitude
+from phatz.photometry.magnitudes import to_magnitude
+from phatz.simulation.counts import Counts, magnitude_edges
 from phatz.simulation.fluxes import DUST_STEP, IGM_STEP, MOST_DUST, mix_fluxes, tabulate_types
 from phatz.simulation.noise import Noise
 from phatz.simulation.population import Population
 
 REST_BAND = "sdss2010-r"
-BRIGHTEST = 14.0
 #: Cells of the table of counts, within which redshifts and magnitudes are uniform.
 Z_CELL, MAGNITUDE_CELL = 0.005, 0.05
 
@@ -54,7 +53,7 @@ class Sky:
         self.typical = model_fluxes(typical, list(filters.values()), self.z)
         rest = model_fluxes(typical, [load_filter(REST_BAND)], np.zeros(1))[:, 0]
         self._k_corrections = to_magnitude(np.maximum(self.typical[:, :, reference], 1e-30 * rest)) - to_magnitude(rest)
-        self._tabulate_counts()
+        self._counts = self._tabulated_counts()
 
     def density(self, kind: int, z: Floats, magnitude: Floats) -> Floats:
         """Of one type, in redshift and true reference magnitude."""
@@ -62,36 +61,22 @@ class Sky:
             return np.ones_like(z) * ((magnitude > self.limit - 2) & (magnitude < self.limit))
         return self.population.density(kind, z, magnitude, np.interp(z, self.z, self._k_corrections[kind]))
 
-    def _tabulate_counts(self) -> None:
-        # Reach far enough past the limit to include those that noise scatters into the catalogue.
-        edge = to_flux(np.array([[self.limit]]))
-        faintest = to_magnitude(np.maximum(edge - 4 * self.noise.band(self.reference).sigma(edge), edge / 4)).item()
-        self._z_edges = np.linspace(self.z[0], self.z[-1], int(np.ceil((self.z[-1] - self.z[0]) / Z_CELL)) + 1)
-        self._bright_edges = np.arange(min(BRIGHTEST, np.floor(self.limit) - 6), faintest, MAGNITUDE_CELL)
-        z = (self._z_edges[1:, None] + self._z_edges[:-1, None]) / 2
-        counts = np.array(
-            [self.density(kind, z, self._bright_edges + MAGNITUDE_CELL / 2) for kind in range(len(self._types))]
-        )
-        if not counts.sum() > 1e-30:
-            raise Refusal(f"The population has no galaxies brighter than magnitude_limit = {self.limit}. Raise it.")
-        self._shape, self._cumulative = counts.shape, np.r_[0, np.cumsum(counts) / counts.sum()]
-        self._cells = np.arange(counts.size + 1.0).clip(max=counts.size - 1)
+    def _tabulated_counts(self) -> Counts:
+        noise = self.noise.band(self.reference)
+        z_edges = np.linspace(self.z[0], self.z[-1], int(np.ceil((self.z[-1] - self.z[0]) / Z_CELL)) + 1)
+        edges = magnitude_edges(noise, self.limit, MAGNITUDE_CELL)
+        z = (z_edges[1:, None] + z_edges[:-1, None]) / 2
+        counts = np.array([self.density(kind, z, edges + MAGNITUDE_CELL / 2) for kind in range(len(self._types))])
+        return Counts(counts, z_edges, edges, noise, self.limit)
 
     def draw(self, count: int, rng: np.random.Generator, noisy: bool = True) -> Photometry:
         """Those of `count` galaxies that are observed within the limit, in random order, with their truths.
 
         Their errors are not yet quoted.
         """
-        # Unlike searchsorted, interp starts each search where the last one ended.
-        cells = np.interp(np.sort(rng.random(count)), self._cumulative, self._cells).astype(int)
-        kind, z_cell, magnitude_cell = np.unravel_index(cells, self._shape)
-        brightness = to_flux(self._bright_edges[magnitude_cell] + MAGNITUDE_CELL * rng.random(count))
-        seen = self.noise.band(self.reference).observe(brightness[:, None], rng)[:, 0] if noisy else brightness
-        # They stay in order of type and redshift until their fluxes are known, which keeps the table in cache.
-        kept = np.flatnonzero(seen > to_flux(self.limit))
-        kind, brightness = kind[kept], brightness[kept]
-        z = self._z_edges[z_cell[kept]] + (self._z_edges[1] - self._z_edges[0]) * rng.random(len(kept))
-
+        drawn = self._counts.draw(count, rng, noisy)
+        kind = drawn.kind
+        z = drawn.z
         mixes, dust, igm = self._vary(np.bincount(kind, minlength=len(self._types)), rng)
         order, step = rng.permutation(len(z)), self.z[1] - self.z[0]
         places, flux, mass = (z - self.z[0]) / step, np.empty((len(z), len(self.bands))), np.empty(len(z))
@@ -100,11 +85,11 @@ class Sky:
             rows = slice(start, start := start + len(mix))
             mix_fluxes(galaxy.table, places[rows], igm[rows], dust[rows] / DUST_STEP, mix, flux[rows])
             mass[rows] = mix @ galaxy.masses
-        amplitude = brightness / flux[:, self.reference]
+        amplitude = drawn.brightness / flux[:, self.reference]
         flux = flux.take(order, axis=0) * amplitude[order, None]
         if noisy:
             flux = self.noise.observe(flux, rng)
-            flux[:, self.reference] = seen[kept[order]]
+            flux[:, self.reference] = drawn.seen[order]
         columns = {"redshift": z, "type": kind}
         if not self.population.is_discrete:
             mass *= amplitude * (z * np.interp(z, self.z, self._distance_per_z)) ** 2

@@ -1,0 +1,188 @@
+"""Adapts the sky model to one survey: its zero points, errors and selection, and with redshifts its galaxies too.
+
+Each step draws a few cells, of a redshift and a component, from every object's posterior, and asks what change would
+make the objects likelier there. An object with a known redshift is held at it. Everything is shrunk towards the model.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from phatz.arrays import Floats, Ints
+from phatz.estimation.contract import FEWEST_TRAINING, Training
+from phatz.estimation.sky_fit import MAGNITUDES, USUAL_EXCESS, SkyFit, levels
+from phatz.galaxies.cells import STEP, bumps
+from phatz.galaxies.likelihood import TAILS, Measured
+from phatz.galaxies.model import COMPONENTS, Calibration, SkyModel
+from phatz.randomness import uniform_by_id
+
+#: The most objects that are used: with redshifts, and without.
+LABELLED, UNLABELLED = 5000, 2000
+DRAWS = 3
+ROUNDS = 8
+#: The widths of the priors on a band's zero point, and on the logarithms of its excess scatter and its error scale.
+WIDTHS = np.array([0.04, 0.7, 0.25])[:, None]
+#: No round changes any of those by more than this many widths.
+LONGEST_STEP = 1.0
+#: The widths of the priors on corrections to ln f_ν: of every component, and of each one.
+COMMON_WIDTH, OWN_WIDTH = 0.02, 0.02
+#: The selection is smoothed over this much magnitude and ln(1 + z), and starts from this many objects' worth of none.
+SMOOTHING, PRIOR_OBJECTS = (0.8, 0.05), 1.0
+
+
+@dataclass(frozen=True)
+class _Sample:
+    objects: Measured
+    #: Each object's node; None if the redshifts are not known.
+    known: Ints | None
+    weight: Floats
+    #: (objects, draws), evenly spread from a random start.
+    quantiles: Floats
+
+
+def adapted(data: Training, model: SkyModel | None = None) -> SkyFit:
+    """From the training set if there is one, and otherwise from the photometry that is to be estimated."""
+    fit = SkyFit.of(data.filters, data.grid, data.reference, model)
+    inside = data[(data.redshift >= data.grid[0]) & (data.redshift <= data.grid[-1])][:LABELLED]
+    labelled = len(inside) >= FEWEST_TRAINING
+    photometry = inside.photometry if labelled else data.unlabelled()[:UNLABELLED]
+    if len(photometry) < FEWEST_TRAINING:
+        return fit
+    sample = _Sample(
+        fit.measured(photometry),
+        fit.nodes(inside.redshift) if labelled else None,
+        inside.weight / inside.weight.mean() if labelled else np.ones(len(photometry)),
+        (np.arange(DRAWS) + uniform_by_id(photometry.ids, 1, data.seed)) / DRAWS,
+    )
+    for _ in range(ROUNDS):
+        log_posterior, cells = fit.posterior(sample.objects, sample.known, sample.quantiles)
+        fit = fit.changed(calibration=_calibration(fit, sample, cells))
+        if not labelled:
+            fit = _with_selection(fit, sample, log_posterior)
+    if labelled:
+        fit = _with_selection(fit, sample, log_posterior)
+        centres = np.array([data.filters[band].centre for band in fit.bands])
+        fit = _with_corrected_seds(fit, sample, centres)
+        fit = _with_odds(fit, sample)
+        for _ in range(2):
+            cells = fit.posterior(sample.objects, sample.known, sample.quantiles)[1]
+            fit = fit.changed(calibration=_calibration(fit, sample, cells))
+    return fit
+
+
+@dataclass(frozen=True)
+class _Slopes:
+    """The derivatives of ln L in some cells. Arrays start with (objects, draws, bands)."""
+
+    #: By ln(the model's flux), and by the diagonal of the covariance.
+    mean: Floats
+    variance: Floats
+    #: (…, bands): the expected curvature in ln(the model's flux).
+    information: Floats
+    #: The part of the diagonal that is noise.
+    noise: Floats
+
+
+def _slopes(fit: SkyFit, objects: Measured, cells: Ints) -> _Slopes:
+    fitted, mean, modes = fit.fitted(objects, cells)
+    flux, seen = objects.flux[:, None], objects.seen[:, None]
+    error = (objects.error * fit.calibration.error_scale)[:, None]
+    # Student's t gives less say to an object that fits badly.
+    trust = ((TAILS + seen.sum(axis=2) - 1) / (TAILS + fitted.chi2))[..., None]
+    pull = fitted.weight * fitted.residual
+    weighted = modes * fitted.weight[..., None]
+    inverse = -weighted @ np.linalg.inv(fitted.precision) @ weighted.mT
+    diagonal = np.einsum("...bb->...b", inverse)
+    diagonal += fitted.weight
+    variance = (trust * pull**2 - diagonal) / 2
+
+    # The model's flux enters through t, through the noise in t, and through dt/dF.
+    shift = (flux + mean) * np.sqrt(fitted.noise) / (2 * error)
+    jacobian = mean / (2 * np.hypot(flux, 2 * error) - flux + mean) - 0.5
+    by_mean = trust * pull * shift - variance * fitted.noise + seen * jacobian
+    # The amplitude follows the anchor, so to raise that band is to lower the others.
+    by_mean[np.arange(len(objects)), :, objects.anchor] -= by_mean.sum(axis=2)
+    expected = np.minimum(mean * np.sqrt(fitted.noise) / error, 1)
+    information = trust[..., None] * inverse * expected[..., None] * expected[..., None, :]
+    return _Slopes(by_mean, variance, information, fitted.noise)
+
+
+def _calibration(fit: SkyFit, sample: _Sample, cells: Ints) -> Calibration:
+    """One step of Newton's method, with the covariance of the objects' slopes for the curvature."""
+    now = fit.calibration
+    slopes = _slopes(fit, sample.objects, cells)
+    by_each = (slopes.mean, 2 * slopes.variance * now.excess**2, 2 * slopes.variance * slopes.noise)
+    scores = (np.stack(by_each, axis=2).mean(axis=1) * WIDTHS).reshape(len(cells), -1)
+    place = (np.array([now.offset, np.log(now.excess / USUAL_EXCESS), np.log(now.error_scale)]) / WIDTHS).ravel()
+    centred = scores - scores.mean(axis=0)
+    curvature = centred.T @ centred
+    # Few objects pin the curvature down badly, so its diagonal damps the step.
+    curvature += np.diag(1 + curvature.diagonal() * len(place) / len(cells) / 4)
+    step = np.linalg.solve(curvature, scores.sum(axis=0) - place)
+    step = step.reshape(3, -1)
+    step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+    offset, excess, error_scale = (place.reshape(3, -1) + step) * WIDTHS
+    return Calibration(offset, USUAL_EXCESS * np.exp(excess), np.exp(error_scale))
+
+
+def _with_selection(fit: SkyFit, sample: _Sample, log_posterior: Floats) -> SkyFit:
+    """The smoothed ratio of the redshifts found, at each magnitude, to those that the luminosity functions expect."""
+    posterior = np.exp(log_posterior)
+    level = levels(sample.objects)
+    found = np.zeros(fit.selection.shape)
+    np.add.at(found, level, posterior * (sample.weight / posterior.sum(axis=1))[:, None])
+    unselected = replace(fit, selection=np.zeros(fit.selection.shape))
+    expected = np.zeros(found.shape)
+    for index in np.unique(level):
+        prior = np.exp(unselected.log_prior(fit.reference, index)).sum(axis=1)
+        expected[index] = found[index].sum() * prior / prior.sum()
+    # Scott's rule: a smaller sample is smoothed more.
+    widths = np.array(SMOOTHING) / (MAGNITUDES[1] - MAGNITUDES[0], STEP) * (len(level) / 2000) ** (-1 / 6)
+    floor = PRIOR_OBJECTS / (2 * np.pi * widths.prod())
+    ratio = (gaussian_filter(found, widths) + floor) / (gaussian_filter(expected, widths) + floor)
+    return replace(fit, selection=np.log(ratio))
+
+
+def _with_corrected_seds(fit: SkyFit, sample: _Sample, centres: Floats) -> SkyFit:
+    """Smooth corrections in rest wavelength: first to all components, with one for each band in z; then to each."""
+    time = np.log1p(fit.table.z)[:, None]
+    rest = np.log(centres) - time
+    by_band = (bumps(time, 0.15)[:, :, None] * np.eye(len(centres))[..., None]).reshape(*rest.shape, -1)
+    common = COMMON_WIDTH * np.concatenate([bumps(rest, 0.1), by_band / 2], axis=2)
+    own = OWN_WIDTH * np.concatenate([bumps(rest, 0.2), 2 * bumps(rest, 0.7)], axis=2)
+    for basis, shared in ((common, True), (own, False)):
+        cells = fit.posterior(sample.objects, sample.known, sample.quantiles)[1]
+        slopes = _slopes(fit, sample.objects, cells)
+        node, component = np.divmod(cells, COMPONENTS)
+        labels = np.zeros(cells.shape, int) if shared else component
+        groups = [labels == label for label in range(1 if shared else COMPONENTS)]
+        corrections = [_regressed(basis, node[rows], slopes.mean[rows], slopes.information[rows]) for rows in groups]
+        correction = np.stack(corrections, axis=1)
+        fit = fit.changed(table=replace(fit.table, mean=fit.table.mean * np.exp(correction)))
+    return fit
+
+
+def _regressed(basis: Floats, node: Ints, slope: Floats, information: Floats) -> Floats:
+    """(redshifts, bands): the likeliest sum of `basis` (redshifts, bands, terms), with a unit prior on each weight."""
+    used, which = np.unique(node, return_inverse=True)
+    total_slope = np.zeros((len(used), *slope.shape[1:]))
+    total_information = np.zeros((len(used), *information.shape[1:]))
+    np.add.at(total_slope, which, slope / DRAWS)
+    np.add.at(total_information, which, information / DRAWS)
+    terms = basis.shape[2]
+    design = basis[used].reshape(-1, terms)
+    curvature = design.T @ (total_information @ basis[used]).reshape(-1, terms) + np.eye(terms)
+    return basis @ np.linalg.solve(curvature, design.T @ total_slope.ravel())
+
+
+def _with_odds(fit: SkyFit, sample: _Sample) -> SkyFit:
+    """The ratio of each component's share of the objects to the share expected at their redshifts and magnitudes."""
+    assert sample.known is not None
+    blind = replace(sample.objects, seen=np.zeros(sample.objects.seen.shape))
+    weight = np.repeat(sample.weight, DRAWS) / DRAWS
+    counts = [
+        np.bincount(fit.posterior(objects, sample.known, sample.quantiles)[1].ravel() % COMPONENTS, weight, COMPONENTS)
+        for objects in (sample.objects, blind)
+    ]
+    return replace(fit, odds=fit.odds + np.log((counts[0] + 5) / (counts[1] + 5)))

@@ -1,4 +1,5 @@
 import json
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -74,3 +75,65 @@ def test_a_missing_baseline_and_a_changed_challenge_fail_and_name_update(tmp_pat
     done = cli("check", "mine.py", status=1, cwd=tmp_path)
     assert "not comparable" in done.stdout
     assert "--update" in done.stderr
+
+
+#: Gaussians about the minimum of χ², whose width is right for `phat0` when the setting is 1.
+GAUSSIANS = """
+import numpy as np
+from phatz import Estimates
+from phatz.estimation.likelihood import fit_templates
+from phatz.estimation.models import models
+
+def train(data):
+    fit = fit_templates(models(data), data.photometry)
+    return models(data), np.quantile(np.abs(fit.z - data.redshift), 0.68)
+
+def estimate(state, photometry, width=1.0):
+    grid = np.linspace(0, 4, 2001)
+    z = fit_templates(state[0], photometry).z
+    return Estimates(z, np.exp(-0.5 * ((grid - z[:, None]) / (width * state[1])) ** 2), grid=grid)
+"""
+
+
+def test_pdfs_that_are_too_narrow_or_too_wide_fail_on_a_public_folder_alone(phat0, tmp_path):
+    public = shutil.copytree(phat0 / "public", tmp_path / "public")
+    path = tmp_path / "b.json"
+    check(path, tmp_path, GAUSSIANS, challenges=[public], update=True)
+    statuses = [check(path, tmp_path, GAUSSIANS, settings={"width": width}) for width in (1, 0.7, 1.3)]
+    assert statuses == ["ok", "regressed", "regressed"]
+    check(path, tmp_path, GAUSSIANS, settings={"width": 0.5}, update=True)
+    assert check(path, tmp_path, GAUSSIANS) == "improved"
+
+
+def test_no_threshold_is_ignored(phat0, tmp_path):
+    path = tmp_path / "b.json"
+    check(path, tmp_path, CHI2, challenges=[phat0], update=True)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"thresholds": {"lsst.sigma_mad": {}}}))
+    assert check(path, tmp_path, CHI2) == "no baseline"
+    check(path, tmp_path, CHI2, update=True)
+    noisy = CHI2.replace("Estimates(fit.z,", "Estimates(fit.z + 0.02 * (-1.0) ** photometry.ids,")
+    assert (check(path, tmp_path, CHI2), check(path, tmp_path, noisy)) == ("ok", "regressed")
+    path.write_text(path.read_text().replace("lsst.sigma_mad", "pdf.coverage"))
+    with pytest.raises(phatz.Refusal, match=r"Did you mean 'pdf\.coverage"):
+        check(path, tmp_path, CHI2)
+
+
+def test_a_file_of_version_1_guards_what_it_did_and_says_what_it_does_not(baselines, tmp_path):
+    fields = json.loads(baselines.read_text())
+    for figures in (fields["thresholds"], fields["challenges"]["phat0-noise-free"]["codes"]["mine"]["blocks"]):
+        del figures["pdf.coverage68"], figures["pdf.coverage95"]
+    (path := tmp_path / "b.json").write_text(json.dumps(fields | {"format_version": 1}))
+    outcome = phatz.check([baselines.with_name("mine.py")], baselines=path)
+    assert outcome.passed
+    assert "calibration of PDFs is not guarded" in outcome.conclusion
+    check(path, tmp_path, CHI2, update=True)
+    assert json.loads(path.read_text()) == json.loads(baselines.read_text())
+
+
+@pytest.mark.parametrize("target", ["mine.py", "b.json", "challenge/private/truth.parquet"])
+def test_a_report_replaces_no_input_and_none_of_a_challenges_files(challenge, baselines, tmp_path, target):
+    (tmp_path / "mine.py").write_text(CHI2, "utf-8")
+    shutil.copy(baselines, tmp_path)
+    before = (tmp_path / target).read_bytes()
+    cli("check", "mine.py", "--baselines", "b.json", "--junit", target, status=1, cwd=tmp_path)
+    assert (tmp_path / target).read_bytes() == before

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 import phatz
-from phatz import Refusal
 from phatz.running import runner
-from support import PHATZ, ROOT, truth_of
+from support import PHATZ, ROOT, cli, truth_of
 
 HEAD = (
     "import numpy as np\nfrom phatz import Estimates\ndef train(data): return None\n"
@@ -32,18 +31,15 @@ def test_run_and_validate_work_on_a_copy_of_public_alone(phat0, tmp_path, suffix
     assert sorted(path.name for path in tmp_path.iterdir()) == [out.name, "somewhere"]
 
 
-def test_out_of_fold_scores_are_honest_and_in_sample_ones_are_not(phat0, tmp_path):
+def test_out_of_fold_scores_are_honest_and_training_objects_are_flagged(phat0, tmp_path):
     train = phat0 / "public" / "train.parquet"
-    runs = {"test": {}, "folds": {"folds": 5}, "itself": {"catalogue": train}}
-    test, folds, itself = (
-        phatz.score(phatz.run("knn", phat0, tmp_path / "a.csv", **options), train if options else truth_of(phat0)).iloc[
-            0
-        ]
-        for options in runs.values()
-    )
-    assert folds["missing"] == 0
-    assert itself["hsc.loss"] < folds["hsc.loss"] / 5
-    assert 0.7 < folds["hsc.loss"] / test["hsc.loss"] < 1.6
+    test = pd.read_csv(phatz.run("knn", phat0, tmp_path / "a.csv"))
+    folds = pd.read_csv(phatz.run("knn", phat0, tmp_path / "a.csv", folds=5))
+    itself = pd.read_csv(phatz.run("knn", phat0, tmp_path / "a.csv", catalogue=train))
+    assert (test.in_training.any(), folds.in_training.any(), itself.in_training.all()) == (False, False, True)
+    held_out = phatz.score(folds, train).iloc[0]
+    assert held_out["missing"] == 0
+    assert 0.7 < held_out["hsc.loss"] / phatz.score(test, truth_of(phat0))["hsc.loss"].item() < 1.6
 
 
 def test_another_catalogue_may_have_other_names_and_units(phat0, tmp_path):
@@ -59,9 +55,20 @@ def test_another_catalogue_may_have_other_names_and_units(phat0, tmp_path):
     pd.testing.assert_frame_equal(ours, theirs, atol=1e-6)
 
 
-def test_an_input_is_never_overwritten(phat0):
-    with pytest.raises(Refusal, match="would be lost"):
-        phatz.run("chi2", phat0, phat0 / "public" / "test.parquet")
+@pytest.mark.parametrize("name", ["public/test.parquet", "private/truth.parquet"])
+def test_a_challenges_files_are_never_overwritten(challenge, name):
+    before = (challenge / name).read_bytes()
+    cli("run", "chi2", challenge / "public", "--out", challenge / name, status=1)
+    assert (challenge / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_estimate_never_gets_more_objects_than_the_docs_promise(phat0, tmp_path, suffix):
+    survey = pd.read_parquet(phat0 / "public" / "test.parquet").sample(9000, replace=True, random_state=0)
+    getattr(survey.assign(id=np.arange(9000)), f"to_{suffix}")(tmp_path / f"survey.{suffix}", index=False)
+    counts = code(tmp_path, "counts", "return Estimates(z=np.full(len(photometry), len(photometry) / 1000))")
+    cli("run", counts, phat0, "--catalogue", tmp_path / f"survey.{suffix}", "--out", tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").z_phot.max() == 2
 
 
 def test_a_code_that_fails_is_named_and_stops_no_other(challenge, tmp_path):

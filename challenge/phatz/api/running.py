@@ -1,107 +1,83 @@
 """`run`."""
 
-import logging
-from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
-
-from phatz import __version__
-from phatz.catalogues.bands import CatalogueOptions
-from phatz.catalogues.naming import parse_bands
-from phatz.catalogues.photometry import Photometry
-from phatz.catalogues.read import Catalogue
+from phatz.catalogues.options import ReadingOptions
+from phatz.catalogues.read import open_catalogue
 from phatz.chunks import check_scheduler
 from phatz.errors import Refusal
 from phatz.estimation.contract import FEWEST_TRAINING
 from phatz.files import refuse_overwriting, user_path
-from phatz.progress import progress
-from phatz.public import MANIFEST, Public
-from phatz.results.write import ResultRows, write_result
-from phatz.running import runner
+from phatz.public import Public
+from phatz.running import jobs, runner
 from phatz.running.codes import find_code
-from phatz.running.resume import checkpoint, digest
-from phatz.tables.ids import refuse_repeats
-from phatz.tables.read import expand, is_path
+from phatz.running.finding import AnyCode, Settings, with_settings
+from phatz.running.programs import Program
+from phatz.running.surveys import distinct_objects, files_of, label_of, refuse_reading
 from phatz.tables.write import output_format
-
-log = logging.getLogger("phatz")
 
 
 def run(
-    code: str | Path,
+    code: str | Path | None,
     public: str | Path,
     out: str | Path,
     *,
+    command: str | None = None,
+    settings: Settings = (),
     track: str | None = None,
     folds: int | None = None,
     catalogue: Any = None,
-    bands: str | None = None,
-    unit: str | None = None,
-    zeropoint: float | None = None,
     seed: int = 0,
     scheduler: str | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Path:
     """Train a code, write its estimates to `out`, and return that path.
 
     It estimates the test set; or with `folds` the training set, out of fold; or a `catalogue` with the same bands.
+    `code` is a reference code, a Python file or a package. For a program in any language it is None, and `command` is
+    like `julia pz.jl {train} {test} {out}`. `settings` are the code's own, as a dict. `reading` says how to read
+    the catalogue, as for `import_catalogue`.
     """
-    out, folder, found = user_path(out), Public(public), find_code(code)
+    out = user_path(out)
+    folder = Public(public)
     chosen = folder.manifest.track(track)
+    (found,) = with_settings([_code(code, command, scheduler)], settings)
     output_format(out)
-    refuse_overwriting(
-        out,
-        [
-            *(folder.folder / name for name in folder.manifest.checksums),
-            *(expand(catalogue) if is_path(catalogue) else ()),
-        ],
-    )
+    given = [folder.folder / name for name in folder.manifest.checksums]
+    refuse_overwriting(out, [*given, *found.files, *files_of(catalogue)])
     if reason := runner.lacking(found, folder, chosen):
         raise Refusal(f"The code {found.name} cannot run here: {reason}. Choose another from `phatz list codes`.")
     if folds is not None and (catalogue is not None or not 2 <= folds <= chosen.train_size // FEWEST_TRAINING):
         raise Refusal(
             f"--folds must be at least 2, with {FEWEST_TRAINING} training objects for each, and without --catalogue."
         )
-    other = None
-    if catalogue is not None:
-        named = parse_bands(bands) if bands else {}
-        other = Catalogue(
-            catalogue, CatalogueOptions({band: named.get(band, (None, None)) for band in chosen.bands}, unit, zeropoint)
-        )
-        other.require_errors()
-        log.info(f"{other.table.source}: {other.describe()}")
-
-    def targets(size: int | None = None) -> Iterator[Photometry]:
-        if other is None:
-            yield from folder.chunks("test", chosen, size)
-            return
-        seen = []
-        for chunk in other.chunks([name for name in folder.manifest.kept if other.table.find(name)], size):
-            seen.append(chunk.ids)
-            yield chunk
-        refuse_repeats(np.concatenate(seen), str(catalogue) if is_path(catalogue) else other.table.source)
-
+    if catalogue is None:
+        refuse_reading(reading, "It is for a --catalogue.")
     if scheduler:
         check_scheduler(scheduler)
-    data = runner.training_data(folder, chosen, seed, targets)
-    if folds:
-        rows = runner.out_of_fold(found, data, folder.whole("train", chosen), folds, scheduler)
-        write_result(out, _counted(rows, found.name, chosen.train_size))
-        return out
-    settings = [__version__, found.digest, seed, chosen.name, (folder.folder / MANIFEST).read_text("utf-8")]
-    labelled = replace(data.photometry, columns={**data.photometry.columns, "z": data.redshift, "w": data.weight})
-    with checkpoint(out, digest(repr(settings), labelled)) as kept:
-        with progress(f"Training {found.name}", None):
-            trained = runner.train(found, data)
-        rows = kept.run(lambda chunks: runner.apply(trained, data.grid, chunks, scheduler), targets(runner.CHUNK))
-        write_result(out, _counted(rows, found.name, None if other else chosen.test_size))
+
+    if catalogue is not None:
+        curves = dict(zip(chosen.bands, folder.filters(chosen.bands), strict=False))
+        survey = open_catalogue(catalogue, expected=chosen.bands, curves=curves, **reading)
+        objects = partial(distinct_objects, survey, label_of(catalogue), folder.manifest.kept)
+        data = runner.training_data(folder, chosen, seed, objects)
+        jobs.write_estimates(out, found, data, objects(), scheduler=scheduler)
+    elif folds:
+        data = runner.training_data(folder, chosen, seed)
+        rows = jobs.out_of_fold(found, data, folder.whole("train", chosen), folds, scheduler)
+        jobs.write_rows(out, rows, found, data, chosen.train_size)
+    else:
+        jobs.run_track(found, folder, chosen, out, seed, scheduler)
     return out
 
 
-def _counted(chunks: Iterator[ResultRows], label: str, total: int | None) -> Iterator[ResultRows]:
-    with progress(label, total) as advance:
-        for chunk in chunks:
-            advance(len(chunk.ids))
-            yield chunk
+def _code(code: str | Path | None, command: str | None, scheduler: str | None) -> AnyCode:
+    if command is None and code is not None:
+        return find_code(code)
+    if command is None or code is not None:
+        raise Refusal("Name a code, or give a --command, and not both.")
+    if scheduler:
+        raise Refusal("A --command runs on this machine alone. Leave out --scheduler.")
+    return Program.parse(command)

@@ -10,7 +10,8 @@ from phatz.errors import Refusal, check_format, reading
 from phatz.files import write_text
 from phatz.regression.measurement import SHIFT, Measurement, Record
 
-FORMAT_VERSION = 1
+#: Version 2 guards the calibration of PDFs, and judges a figure by its distance from its ideal.
+FORMAT_VERSION = 2
 
 
 class Threshold(Record):
@@ -20,8 +21,11 @@ class Threshold(Record):
     relative: float = 0.0
 
 
+CALIBRATION = {"pdf.coverage68": Threshold(absolute=0.03), "pdf.coverage95": Threshold(absolute=0.02)}
+
+
 class ChallengeBaselines(Record):
-    #: A bundled name, or a spec's path from the baselines file.
+    #: A bundled name, or the path of a spec or a public folder from the baselines file.
     spec: str
     fingerprint: list[float]
     codes: dict[str, Measurement] = {}
@@ -34,6 +38,7 @@ class Baselines(Record):
         "hsc.outliers_conv": Threshold(absolute=0.005, relative=0.05),
         "pdf.crps": Threshold(absolute=0.0002, relative=0.05),
         SHIFT: Threshold(absolute=0.002),
+        **CALIBRATION,
     }
     challenges: dict[str, ChallengeBaselines] = {}
 
@@ -49,6 +54,19 @@ class Baselines(Record):
             except ValidationError as error:
                 first = error.errors()[0]
                 raise Refusal(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}. Correct it.") from error
+
+    @property
+    def guards_calibration(self) -> bool:
+        """False for a file of version 1, which has no record of it."""
+        return self.format_version >= 2
+
+    def upgraded(self) -> "Baselines":
+        """A file of version 1 gains the thresholds on calibration, once all its PDFs have been recorded again."""
+        recorded = [code.blocks for challenge in self.challenges.values() for code in challenge.codes.values()]
+        behind = any("pdf.crps" in blocks and not blocks.keys() >= CALIBRATION.keys() for blocks in recorded)
+        if self.guards_calibration or behind:
+            return self
+        return Baselines(thresholds={**CALIBRATION, **self.thresholds}, challenges=self.challenges)
 
     def write(self, path: Path) -> None:
         """With each list on one line, so that a diff shows which code moved."""

@@ -1,28 +1,20 @@
-"""What is recorded of a code on a challenge, and of the challenge itself."""
+"""What is recorded of a code on a challenge."""
 
-from pathlib import Path
+from collections.abc import Iterable
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from phatz.building.build import build_data
-from phatz.building.ingredients import Ingredients
-from phatz.building.spec_files import find_spec, load_spec
-from phatz.public import Public
-from phatz.results.options import ReadOptions
-from phatz.results.read import Result
-from phatz.results.truth import read_truth
-from phatz.running import runner
-from phatz.running.codes import Code
-from phatz.scoring.evaluation import evaluate
+from phatz.arrays import Floats
 from phatz.scoring.metrics import METRICS
+from phatz.scoring.sample import Sample
 
-SEED = 2010
-TEST, TRAIN = 1500, 1500
 #: Each figure is kept for this many blocks of the objects, so that a later run is compared block by block.
 BLOCKS = 20
 #: The mean of estimate − z, clipped at the outlier limit. It shows a shift that is too small to move the loss.
 SHIFT = "shift"
+#: These are recorded whether or not they have a threshold.
+RECORDED = ("hsc.loss", "hsc.outliers_conv", "pdf.crps", SHIFT, "pdf.coverage68", "pdf.coverage95")
 
 
 class Record(BaseModel):
@@ -30,61 +22,34 @@ class Record(BaseModel):
 
 
 class Measurement(Record):
-    #: By figure: its value in each block. They are equally large, so their mean is the figure.
+    #: By figure: its value in each block. Their mean stands for the figure.
     blocks: dict[str, list[float]]
 
 
-class Arena:
-    """A small seeded challenge, on its first track."""
+def measurable() -> list[str]:
+    """The figures that may have a threshold. The metrics of stacked PDFs have no value for a block."""
+    return [SHIFT, *(name for name, metric in METRICS.items() if metric.needs != "stacks")]
 
-    def __init__(self, name: str | Path, folder: Path) -> None:
-        path = find_spec(name)
-        spec = load_spec(path)
-        if spec.population:
-            spec = load_spec(path, min(spec.test.size or TEST, TEST), min(spec.train.size or 0, TRAIN))
-        spec = spec.model_copy(update={"tracks": dict(list(spec.tracks.items())[:1])})
-        build_data(Ingredients(spec, path.parent), folder, SEED)
-        self.name, self.public = spec.name, Public(folder)
-        self.track = self.public.manifest.tracks[0]
-        self.truth = read_truth(folder / "private" / self.track.file("truth"), "redshift")
-        self._training = runner.training_data(self.public, self.track, 0)
-        self._test = self.public.whole("test", self.track)
 
-    def fingerprint(self) -> list[float]:
-        """Sums that move with any change to what a code is given, and that another machine's rounding does not move."""
-        data = self._training
-        arrays = [
-            self.truth.z,
-            self.truth.weight,
-            data.redshift,
-            data.weight,
-            data.grid,
-            np.array([data.exact_templates + 1.0]),
-        ]
-        arrays += [
-            np.arcsinh(part / objects.error) for objects in (self._test, data.photometry) for part in (objects.flux, 1)
-        ]
-        arrays += [
-            np.array([curve.centre for curve in data.filters]),
-            np.array([sed.flux.mean() for sed in data.templates]),
-        ]
-        return [
-            float(f"{np.nansum(np.abs(values).ravel() * np.linspace(1, 2, values.size)):.10g}") for values in arrays
-        ]
+def measure(sample: Sample, figures: Iterable[str]) -> Measurement:
+    blocks = {}
+    for name in dict.fromkeys((*RECORDED, *figures)):
+        if name == SHIFT or METRICS[name].applies(sample):
+            values = _by_block(name, sample)
+            if np.isfinite(values).all():
+                blocks[name] = [float(f"{value:.4g}") for value in values]
+    return Measurement(blocks=blocks)
 
-    def measure(self, code: Code) -> Measurement:
-        # A copy, so that a code that changes its input cannot change the next code's.
-        data, test = self._training[np.arange(len(self._training))], self._test[np.arange(len(self._test))]
-        chunks = list(runner.apply(runner.train(code, data), data.grid, runner.in_chunks(test)))
-        table = {"id": test.ids, "z_phot": np.concatenate([chunk.columns["z_phot"] for chunk in chunks])}
-        if chunks[0].pdf is not None:
-            table["pdf"] = np.concatenate([np.asarray(chunk.pdf) for chunk in chunks])
-        result = Result(table, ReadOptions(grid=chunks[0].grid), label=f"The output of {code.name}")
-        sample = evaluate(result, self.truth, flat=(data.grid[0], data.grid[-1])).objects
-        gated = [METRICS[name] for name in ("hsc.loss", "hsc.outliers_conv", "pdf.crps")]
-        terms = {metric.name: metric.terms(sample) for metric in gated if metric.terms and metric.applies(sample)}
+
+def _by_block(name: str, sample: Sample) -> Floats:
+    block = np.arange(len(sample)) % BLOCKS
+    if name == SHIFT:
         # Clipped rather than cut, so that an object that crosses the limit does not jolt it.
-        terms[SHIFT] = np.nan_to_num(sample.p - sample.z).clip(-0.15 * (1 + sample.z), 0.15 * (1 + sample.z))
-        share, block = sample.weight * BLOCKS / sample.weight.sum(), np.arange(len(sample)) % BLOCKS
-        sums = {name: np.bincount(block, share * values, BLOCKS) for name, values in terms.items()}
-        return Measurement(blocks={name: [float(f"{value:.4g}") for value in values] for name, values in sums.items()})
+        limit = 0.15 * (1 + sample.z)
+        terms = np.nan_to_num(sample.p - sample.z).clip(-limit, limit)
+    elif of_each := METRICS[name].terms:
+        terms = of_each(sample)
+    else:
+        parts = (sample.select((block == index) & (sample.weight > 0)) for index in range(BLOCKS))
+        return np.array([METRICS[name].compute(part).value if len(part) else np.nan for part in parts])
+    return np.bincount(block, terms * sample.weight * BLOCKS / sample.weight.sum(), BLOCKS)

@@ -13,6 +13,8 @@ from phatz.regression.findings import Finding
 class Outcome:
     findings: Sequence[Finding]
     baselines: str
+    #: False if the baselines are of format 1, which has no record of how well PDFs are calibrated.
+    guards_calibration: bool = True
 
     @property
     def passed(self) -> bool:
@@ -24,9 +26,11 @@ class Outcome:
         text = f"Against {self.baselines}: {', '.join(f'{count} {status}' for status, count in counts.items())}."
         if counts.keys() & {"not comparable", "no baseline"}:
             return f"{text} Record new baselines with --update."
-        return text + " If the change is meant, record it with --update." * bool(
-            counts.keys() & {"regressed", "improved"}
-        )
+        if counts.keys() & {"regressed", "improved"}:
+            text += " If the change is meant, record it with --update."
+        if not self.guards_calibration:
+            text += " The calibration of PDFs is not guarded until every code there is recorded again with --update."
+        return text
 
     def junit(self) -> str:
         failures = sum(not finding.passed for finding in self.findings)
@@ -37,7 +41,8 @@ class Outcome:
             case = ElementTree.SubElement(suite, "testcase", classname=finding.challenge, name=_plain(finding.code))
             message = _plain(f"{finding.status}: {finding.detail}")
             if finding.status == "skipped" or not finding.passed:
-                ElementTree.SubElement(case, "skipped" if finding.passed else "failure", message=message)
+                element = ElementTree.SubElement(case, "skipped" if finding.passed else "failure", message=message)
+                element.text = "\n".join(map(_plain, finding.traceback.splitlines()))
             else:
                 ElementTree.SubElement(case, "system-out").text = message
         return ElementTree.tostring(suite, "unicode", xml_declaration=True) + "\n"

@@ -1,29 +1,45 @@
-"""Finding a code, loading its file, and calling it so that its faults are reported by name."""
+"""A code in Python: loading it, giving it its settings, and calling it so that its faults are reported by name."""
 
 import ast
 import hashlib
+import inspect
 import pickle
-import sys
+import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from phatz.content import bundled
-from phatz.errors import Refusal, reading, unknown
+from phatz.errors import Refusal, unknown
 from phatz.files import user_path
+from phatz.running.sources import Sources, read_sources
 
 NEEDS = {"training": "a training set", "filters": "filter curves and templates"}
+#: A code's functions, and how many arguments phatz gives each. Any further parameter is a setting.
+FUNCTIONS = {"train": 1, "estimate": 2}
+_loading = threading.RLock()
 
 
 @dataclass(frozen=True)
 class Code:
     name: str
-    path: Path
-    source: str
+    sources: Sources
+    #: Keyword arguments for whichever of its two functions take them.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return self.sources.own[self.sources.main].path
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it is known to be made of."""
+        return [source.path for source in (*self.sources.own.values(), *self.sources.borrowed.values())]
 
     @property
     def is_reference(self) -> bool:
@@ -33,11 +49,15 @@ class Code:
     def summary(self) -> str:
         """The first paragraph of its docstring."""
         with self.blamed():
-            return " ".join((ast.get_docstring(ast.parse(self.source)) or "").split("\n\n")[0].split())
+            docstring = ast.get_docstring(ast.parse(self.sources.own[self.sources.main].text)) or ""
+        return " ".join(docstring.split("\n\n")[0].split())
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.source.encode()).hexdigest()
+        """Changes with the text of any of its modules, and not with where they lie."""
+        modules = {**self.sources.own, **self.sources.borrowed}
+        texts = sorted((name, source.text) for name, source in modules.items())
+        return hashlib.sha256(repr(texts).encode()).hexdigest()
 
     @property
     def needs(self) -> set[str]:
@@ -47,38 +67,51 @@ class Code:
             raise Refusal(f"The code {self.name}: NEEDS: {unknown('need', str(need), NEEDS)}")
         return needs
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """Its settings, each with its default value, or None if it has none."""
+        return {
+            parameter.name: None if parameter.default is parameter.empty else parameter.default
+            for function in FUNCTIONS
+            for parameter in self._parameters(function)
+        }
+
+    def function(self, name: str) -> Callable[..., Any]:
+        """`train` or `estimate`, with its settings filled in."""
+        taken = {parameter.name for parameter in self._parameters(name)}
+        settings = {key: value for key, value in self.settings.items() if key in taken}
+        return partial(getattr(self.module(), name), **settings)
+
+    def _parameters(self, function: str) -> list[inspect.Parameter]:
+        parameters = list(inspect.signature(getattr(self.module(), function)).parameters.values())
+        return [p for p in parameters[FUNCTIONS[function] :] if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+
     def module(self) -> ModuleType:
-        """Named for its source, so that another process that loads the same source can unpickle its classes."""
-        name = f"phatz_code_{self.digest[:16]}"
-        if name not in sys.modules:
-            if not self.is_reference and str(self.path.parent) not in sys.path:
-                sys.path.append(str(self.path.parent))
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = str(self.path)
-            try:
-                with self.blamed():
-                    exec(compile(self.source, self.path, "exec"), module.__dict__)
-                for function in ("train", "estimate"):
-                    if not callable(getattr(module, function, None)):
-                        raise Refusal(
-                            f"The code {self.path} has no function {function!r}. "
-                            "It needs train(data) and estimate(state, photometry)."
-                        )
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name]
+        with _loading, self.blamed():
+            module = self.sources.load()
+        for function in FUNCTIONS:
+            if not callable(getattr(module, function, None)):
+                raise Refusal(
+                    f"The code {self.path} has no function {function!r}. "
+                    "It needs train(data) and estimate(state, photometry)."
+                )
+        return module
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
+        """Turn an error into a refusal. For a user's code, its note is the traceback from that code on."""
         try:
             yield
         except (Exception, SystemExit) as error:
-            lines = [
-                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(self.path)
-            ]
-            place = f" at line {lines[-1]} of {self.path.name}" if lines else ""
-            raise Refusal(f"The code {self.name} failed{place}: {type(error).__name__}: {error}") from error
+            frames = traceback.extract_tb(error.__traceback__)
+            files = set(map(str, self.files))
+            own = [index for index, frame in enumerate(frames) if frame.filename in files]
+            place = f" at line {frames[own[-1]].lineno} of {Path(frames[own[-1]].filename).name}" if own else ""
+            refusal = Refusal(f"The code {self.name} failed{place}: {type(error).__name__}: {error}")
+            if not self.is_reference and (own or isinstance(error, SyntaxError)):
+                lines = traceback.format_list(frames[own[0] :] if own else []) + traceback.format_exception_only(error)
+                refusal.add_note(f"The traceback of {self.name}, most recent call last:\n{''.join(lines).rstrip()}")
+            raise refusal from error
 
 
 @dataclass(frozen=True)
@@ -103,13 +136,15 @@ def reference_codes() -> dict[str, Path]:
 
 
 def find_code(name: str | Path) -> Code:
-    """A reference code by name, or a Python file."""
-    path = reference_codes().get(str(name), user_path(name)).resolve()
-    if not path.is_file():
-        raise (
-            Refusal(f"{name} does not exist. Check the path.")
-            if path.suffix == ".py"
-            else unknown("code", str(name), reference_codes())
-        )
-    with reading(name, "Python"):
-        return Code(str(name) if str(name) in reference_codes() else path.stem, path, path.read_text("utf-8-sig"))
+    """A reference code by name, a Python file, or a package's folder. Nothing of it is run yet."""
+    if reference := reference_codes().get(str(name)):
+        return Code(str(name), read_sources(reference, alone=True))
+    given = user_path(name, "A code").resolve()
+    path = given / "__init__.py" if given.is_dir() else given
+    if path.is_file():
+        return Code(path.parent.name if path.name == "__init__.py" else path.stem, read_sources(path))
+    if given.is_dir():
+        raise Refusal(f"{name} is a folder with no __init__.py. Name the file that has train and estimate.")
+    if path.suffix == ".py":
+        raise Refusal(f"{name} does not exist. Check the path.")
+    raise unknown("code", str(name), reference_codes())

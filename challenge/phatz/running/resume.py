@@ -1,6 +1,5 @@
 """Finished chunks are kept beside the output, so that an interrupted run goes on from them."""
 
-import hashlib
 import logging
 import shutil
 from collections import deque
@@ -12,38 +11,43 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from phatz.arrays import Ids
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
 from phatz.files import whole
 from phatz.results.write import ResultRows
+from phatz.running import digests
 from phatz.tables.parquet import from_arrow, to_arrow
 
 log = logging.getLogger("phatz")
 
 
 class Checkpoint:
-    """A chunk is filed under a hash of its photometry and of all that went into training, so nothing stale is used."""
+    """A chunk is filed under a hash of its photometry and of a key for all else that its result depends on."""
 
-    def __init__(self, folder: Path, fingerprint: str) -> None:
-        self._folder, self._fingerprint = folder, fingerprint
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     def run(
-        self, compute: Callable[[Iterator[Photometry]], Iterator[ResultRows]], chunks: Iterable[Photometry]
+        self, key: str, compute: Callable[[Iterator[Photometry]], Iterator[ResultRows]], chunks: Iterable[Photometry]
     ) -> Iterator[ResultRows]:
-        """Every chunk's result in order, computing only those that are not yet kept."""
-        queue: deque[tuple[Path, Photometry, bool]] = deque()
+        """Every chunk's result in order, computing only those that are not yet kept under this key."""
+        self._announce(key)
+        # For each chunk in flight: its file, and its ids if it is there already.
+        queue: deque[tuple[Path, Ids | None]] = deque()
 
         def unfinished() -> Iterator[Photometry]:
             for chunk in chunks:
-                path = self._path(chunk)
-                # Of a kept chunk, only the ids are needed again.
-                queue.append((path, chunk.in_bands([]), kept := path.exists()))
-                if not kept:
+                path = self._folder / f"{key}-{digests.of_photometry(chunk)[:32]}.arrow"
+                if path.exists():
+                    queue.append((path, chunk.ids))
+                else:
+                    queue.append((path, None))
                     yield chunk
 
         def kept_so_far() -> Iterator[ResultRows]:
-            while queue and queue[0][2]:
-                yield self._load(*queue.popleft()[:2])
+            while queue and (ids := queue[0][1]) is not None:
+                yield self._load(queue.popleft()[0], ids)
 
         for rows in compute(unfinished()):
             yield from kept_so_far()
@@ -51,8 +55,16 @@ class Checkpoint:
             yield rows
         yield from kept_so_far()
 
-    def _path(self, chunk: Photometry) -> Path:
-        return self._folder / f"{digest(self._fingerprint, chunk)}.arrow"
+    def _announce(self, key: str) -> None:
+        """Say what becomes of an interrupted run's chunks, and remove those that cannot be used."""
+        found = list(self._folder.glob("*.arrow"))
+        stale = [path for path in found if not path.name.startswith(key)]
+        for path in stale:
+            path.unlink()
+        if len(found) > len(stale):
+            log.info(f"Resuming: {len(found) - len(stale):,} chunks of an interrupted run are reused.")
+        elif stale:
+            log.info("Starting again: the code or its input has changed since the interrupted run.")
 
     def _save(self, path: Path, rows: ResultRows) -> None:
         table = to_arrow({**rows.columns, **({} if rows.pdf is None else {"pdf": rows.pdf})})
@@ -60,7 +72,7 @@ class Checkpoint:
         with whole(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
             writer.write_table(table)
 
-    def _load(self, path: Path, chunk: Photometry) -> ResultRows:
+    def _load(self, path: Path, ids: Ids) -> ResultRows:
         try:
             table = pa.ipc.open_file(path.read_bytes()).read_all()
         except pa.ArrowInvalid as error:
@@ -69,20 +81,11 @@ class Checkpoint:
         grid = np.frombuffer(table.schema.metadata[b"grid"])
         columns = {name: from_arrow(table[name], len(grid)) for name in table.column_names}
         pdf = columns.pop("pdf", None)
-        return ResultRows(chunk.ids, columns, pdf, None if pdf is None else grid)
-
-
-def digest(text: str, photometry: Photometry) -> str:
-    hashed = hashlib.sha256(text.encode())
-    for values in (photometry.ids, photometry.flux, photometry.error, *photometry.columns.values()):
-        hashed.update(
-            np.ascontiguousarray(values.astype(str) if values.dtype == object else values).view(np.uint8).data
-        )
-    return hashed.hexdigest()[:32]
+        return ResultRows(ids, columns, pdf, None if pdf is None else grid)
 
 
 @contextmanager
-def checkpoint(out: Path, fingerprint: str) -> Iterator[Checkpoint]:
+def checkpoint(out: Path) -> Iterator[Checkpoint]:
     """Removed when the block succeeds, or if it holds nothing."""
     folder = out.with_name(f".{out.name}.chunks")
     folder.mkdir(parents=True, exist_ok=True)
@@ -94,10 +97,8 @@ def checkpoint(out: Path, fingerprint: str) -> Iterator[Checkpoint]:
         for draft in out.parent.iterdir():
             if draft.name.startswith(f".{out.name}.") and draft.suffix == ".partial":
                 draft.unlink()
-        if finished := len(list(folder.glob("*.arrow"))):
-            log.info(f"Resuming: {finished:,} chunks of an interrupted run are reused where nothing has changed.")
         try:
-            yield Checkpoint(folder, fingerprint)
+            yield Checkpoint(folder)
         except BaseException:
             if not any(folder.glob("*.arrow")):
                 shutil.rmtree(folder)

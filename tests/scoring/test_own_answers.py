@@ -18,7 +18,8 @@ from support import command
 OBJECTS = 120
 #: Uneven, and ending short of some true redshifts.
 NODES = np.round(2.5 * np.linspace(0, 1, 90) ** 1.5, 4)
-FINE = np.linspace(0, 4, 20_001)
+#: With a step at the last node, where the density jumps.
+FINE = np.union1d(np.linspace(0, 4, 20_001).round(10), [2.5 + 1e-9])
 
 
 def quantile(values, level):

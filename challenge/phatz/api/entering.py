@@ -14,7 +14,7 @@ from phatz.hosting.entries import Receipt, Sending, enter
 from phatz.hosting.inbox import Outcome, take_inbox
 from phatz.hosting.inbox.listing import entry_name
 from phatz.hosting.record import Submission
-from phatz.hosting.rules import amend, read_teams
+from phatz.hosting.rules import amend, announce, read_teams
 from phatz.hosting.times import timestamp
 from phatz.results.options import ReadOptions
 
@@ -61,10 +61,19 @@ def rules(
     teams: str | Path | Sequence[str] | None = None,
     quota: int | None = None,
     deadline: str | datetime | None = None,
+    contact: str | None = None,
+    how_to_enter: str | None = None,
 ) -> dict[str, Any]:
-    """Amend whichever rules are given, and return them all with their log. `teams` is a file of names, or a list."""
+    """Amend whichever rules are given, and return them all with their log.
+
+    `teams` is a file of names, or a list. `quota` is the new files that a team may send in a day. `contact` says whom
+    to ask, and `how_to_enter` where to send a file; the front page shows both.
+    """
     amending = any(value is not None for value in (teams, quota, deadline))
-    with Challenge(folder, writable=amending) as challenge:
+    texts = {key: text for key, text in (("contact", contact), ("how_to_enter", how_to_enter)) if text is not None}
+    with Challenge(folder, writable=amending or bool(texts)) as challenge:
+        for key, text in texts.items():
+            announce(challenge, key, text)
         if amending:
             names = read_teams(user_path(teams)) if isinstance(teams, str | Path) else teams
             amend(challenge, names, quota, None if deadline is None else str(deadline))

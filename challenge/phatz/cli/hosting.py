@@ -25,15 +25,19 @@ def rules(
     teams: Annotated[str | None, option("Team names, one on each line. No other name may enter.", "FILE")] = None,
     quota: Annotated[int | None, option("Accepted entries per team and day.", "N")] = None,
     deadline: Annotated[str | None, option("In UTC unless it has a zone; 'none' lifts it.", "TIME")] = None,
+    contact: Annotated[str | None, option("Whom to ask, for the front page.", "TEXT")] = None,
+    how_to_enter: Annotated[str | None, option("Where to send an entry, for the front page.", "TEXT")] = None,
 ) -> None:
     """Show or amend the rules."""
-    found = phatz.rules(folder, teams=teams, quota=quota, deadline=deadline)
+    found = phatz.rules(folder, teams=teams, quota=quota, deadline=deadline, contact=contact, how_to_enter=how_to_enter)
     rows = [
         ("teams", ", ".join(found["teams"] or ["any"])),
         ("quota", f"{found['quota']} a day"),
         ("rank", found["rank"]),
     ]
-    say_table([*rows, *((key, found[key] or "no") for key in ("deadline", "closed", "revealed"))])
+    rows += [(key, found[key] or "no") for key in ("deadline", "closed", "revealed")]
+    rows += [(key.replace("_", " "), found[key]) for key in ("contact", "how_to_enter") if found[key]]
+    say_table(rows)
     for time, event in found["log"]:
         say(f"{time}  {event}")
 

@@ -69,6 +69,9 @@ class Settings:
     deadline: str | None = None
     #: If there is a list, no other team may enter.
     teams: list[str] | None = None
+    #: For the front page: whom to ask, and how to enter where no server takes entries.
+    contact: str | None = None
+    how_to_enter: str | None = None
     #: When it was closed, and when its truth was revealed.
     closed: str | None = None
     revealed: str | None = None

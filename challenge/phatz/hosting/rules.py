@@ -16,6 +16,7 @@ from phatz.public import Public
 _HEADINGS = ("team", "teams", "team name", "team_name", "name")
 #: A title and blank rows may come before the header.
 _HEADER_ROWS = 5
+LONGEST_TEXT = 1000
 log = logging.getLogger("phatz")
 
 
@@ -44,6 +45,15 @@ def _rows(text: str, delimiter: str) -> list[list[str]]:
 
 def _column(rows: list[list[str]], index: int) -> list[str]:
     return [row[index] for row in rows if len(row) > index and row[index]]
+
+
+def announce(challenge: Challenge, key: str, text: str) -> None:
+    """Set the `contact` or `how_to_enter` of the front page. An empty text removes it."""
+    text = " ".join(text.split())
+    if len(text) > LONGEST_TEXT or not text.isprintable():
+        raise Refusal(f"--{key.replace('_', '-')} takes up to {LONGEST_TEXT} printable characters. Shorten it.")
+    with challenge.ledger.transaction():
+        challenge.ledger.amend(key, text or None, f"{key.replace('_', ' ').capitalize()} set to: {text or 'none'}")
 
 
 def amend(challenge: Challenge, teams: Sequence[str] | None, quota: int | None, deadline: str | None) -> None:

@@ -81,6 +81,41 @@ def eazy_fits(folder: str, combined: str) -> dict[str, Any]:
     return answer | {"combined": min(times), "combined_mean": (pdf @ photoz.zgrid / pdf.sum(axis=1)).tolist()}
 
 
+def eazy_real(folder: str, eazy_data: str, templates: str, floor: str) -> dict[str, Any]:
+    """On an export, with one of EAZY's own template sets and the error function of COSMOS2020.
+
+    Leaves its likelihoods and best redshifts in fitted.npz. Its grid of model fluxes is its own, and is kept.
+    """
+    os.chdir(folder)
+    os.environ["EAZYCODE"] = eazy_data
+    from eazy.photoz import PhotoZ
+
+    for name in ("sfhz", "fsps_full"):
+        if not Path("templates", name).exists():
+            Path("templates", name).symlink_to(Path(eazy_data, "templates", name))
+    settings = {
+        "TEMPLATES_FILE": f"templates/{templates}",
+        "TEMP_ERR_FILE": f"{eazy_data}/templates/template_error_cosmos2020.txt",
+        "TEMP_ERR_A2": 1,
+        "SYS_ERR": float(floor),
+        "Z_MIN": 0.01,
+        "Z_STEP": 0.015,
+        "Z_STEP_TYPE": 1,
+        "ADD_CGM": "y",
+    }
+    kept = Path("fluxes.npy")
+    fluxes = np.load(kept) if kept.exists() else None
+    photoz = PhotoZ("zphot.param", "zphot.translate", params=settings, load_prior=False, n_proc=-1, tempfilt_data=fluxes)
+    np.save(kept, photoz.tempfilt.tempfilt)
+    start = time.process_time()
+    photoz.fit_catalog(n_proc=0, get_best_fit=False, prior=False, beta_prior=False)
+    seconds = time.process_time() - start
+    photoz.compute_lnp(prior=False, beta_prior=False)
+    photoz.evaluate_zml(prior=False, beta_prior=False)
+    np.savez("fitted.npz", ids=photoz.OBJID, grid=photoz.zgrid, log_likelihood=photoz.lnp, best=photoz.zml)
+    return {"seconds": seconds}
+
+
 def rail_estimate(folder: str, algorithm: str) -> dict[str, Any]:
     """RAIL's kNN or FlexZBoost with its defaults, on an export. Leaves output_<algorithm>.hdf5."""
     os.chdir(folder)

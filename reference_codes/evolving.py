@@ -2,7 +2,7 @@
 
 Kotulla & Fritze (2009), and PHAT §2.4. In place of GALEV's synthesis, each model forms stars from z = 8 at an
 exponential rate, and is built from three populations: young, intermediate and old. Where the templates are exact it
-uses them as they are, with a model error of 0.03 mag.
+uses them in place of its own.
 """
 
 from dataclasses import replace
@@ -26,7 +26,7 @@ REST_K = 24_000
 
 
 def train(data: Training) -> Models:
-    grid = models(data).with_error(0.03 / POGSON) if data.exact_templates else _ageing(data).with_error(0.1 / POGSON)
+    grid = (models(data) if data.exact_templates else _ageing(data)).with_error(0.1 / POGSON)
     return replace(grid, template_error=np.where(grid.rest_wavelengths > REST_K, np.inf, 0))
 
 

@@ -1,4 +1,4 @@
-"""Networks and calibrated templates, pooled and recalibrated on held-out objects: the best that phatz can build.
+"""Networks, calibrated templates and the sky model, pooled and recalibrated on held-out objects: phatz at its best.
 
 It is what Tanaka et al. (2018) ask for at their close: templates and learning combined, PDFs recalibrated by their PIT,
 and one photo-z made from several. It has no settings; every weight is learned from the training set.
@@ -12,7 +12,7 @@ import numpy as np
 from phatz.arrays import Floats
 from phatz.chunks import map_chunks
 from phatz.estimation import Estimates, Photometry, Training
-from phatz.estimation.calibration import calibrate
+from phatz.estimation.calibration import corrected
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.mixture_networks import Inputs, network_pdf, train_network
 from phatz.estimation.models import Models, models, sequence, with_dust
@@ -21,10 +21,14 @@ from phatz.estimation.nonnegative import fit_combinations
 from phatz.estimation.pooling import Pool
 from phatz.estimation.priors import learned_prior, spectral_classes
 from phatz.estimation.recalibration import Recalibration
+from phatz.estimation.sky_adaptation import adapted
+from phatz.estimation.sky_fit import SkyFit
 from phatz.estimation.tuning import in_parallel
 from phatz.photometry.seds import stellar_populations
 
 NEEDS = {"training"}
+#: One member is the model that simulations of this population are drawn from, and their boards say so.
+KNOWS_POPULATION = "sky"
 
 #: Up to this many objects, every one is held out in turn; beyond it, one part is enough.
 FEW, HELD = 30_000, 8000
@@ -33,21 +37,26 @@ FEW, HELD = 30_000, 8000
 @dataclass(frozen=True)
 class Templates:
     single: Models
-    combined: Models | None
+    combined: Models | None = None
+    sky: SkyFit | None = None
 
     @classmethod
     def fit(cls, data: Training) -> "Templates":
         if data.exact_templates:
-            return cls(learned_prior(models(data), data, np.arange(len(data.templates))), None)
+            return cls(learned_prior(models(data), data, np.arange(len(data.templates))))
         single = models(data, with_dust(sequence(data.templates, between=1), [0.2]))
-        single = calibrate(single, data, rest_frame=True, each_template=True, template_errors=True).with_error(0.02)
+        single = corrected(single, data, rest_frame=True, each_template=True, template_errors=True).with_error(0.02)
         basis = models(data, [*stellar_populations(), *sequence(data.templates)[::2], *data.quasars])
-        basis = calibrate(basis, data, rest_frame=True, template_errors=True, combine=True).with_error(0.02)
-        return cls(learned_prior(single, data, spectral_classes(single)), learned_prior(basis, data))
+        basis = corrected(basis, data, rest_frame=True, template_errors=True, combine=True).with_error(0.02)
+        return cls(learned_prior(single, data, spectral_classes(single)), learned_prior(basis, data), adapted(data))
 
     def pdfs(self, photometry: Photometry) -> list[Floats]:
-        single = fit_templates(self.single, photometry).pdf
-        return [single] if self.combined is None else [single, fit_combinations(self.combined, photometry)]
+        pdfs = [fit_templates(self.single, photometry).pdf]
+        if self.combined:
+            pdfs.append(fit_combinations(self.combined, photometry))
+        if self.sky:
+            pdfs.append(self.sky.pdf(photometry, self.single.grid))
+        return pdfs
 
 
 @dataclass(frozen=True)
@@ -65,9 +74,6 @@ class Members:
 
 
 def train(data: Training) -> tuple[Members, Pool, Recalibration]:
-    if data.exact_templates:
-        # Their PDFs can be narrower than the challenge's grid.
-        data = replace(data, grid=np.linspace(data.grid[0], data.grid[-1], 4 * len(data.grid) - 3))
     inputs, index = Inputs.fit(data), np.arange(len(data))
     folds = [index % 5 == fold for fold in range(5)] if len(data) <= FEW else [index < HELD]
     copies = 2 if len(data) <= FEW else 4
@@ -94,4 +100,4 @@ def train(data: Training) -> tuple[Members, Pool, Recalibration]:
 
 def estimate(state: tuple[Members, Pool, Recalibration], photometry: Photometry) -> Estimates:
     members, pool, recalibration = state
-    return Estimates(pdf=recalibration(pool(list(members.pdfs(photometry).transpose(1, 0, 2)))), grid=members.grid)
+    return Estimates(pdf=recalibration(pool(list(members.pdfs(photometry).transpose(1, 0, 2)))))

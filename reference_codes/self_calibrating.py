@@ -1,8 +1,8 @@
 """Corrects zero points and templates, and iterates its prior from the catalogue itself, after ZEBRA.
 
 Feldmann et al. (2006), and PHAT §2.11. Templates are corrected through their model fluxes, by rest wavelength, and the
-prior is on three classes of them. Where the templates are exact it is plain maximum likelihood in steps of 0.002, as
-ZEBRA was for PHAT0.
+prior is on three classes of them. Where the templates are exact it is plain maximum likelihood, as ZEBRA was
+for PHAT0.
 """
 
 from dataclasses import replace
@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from phatz.estimation import Estimates, Photometry, Training
-from phatz.estimation.calibration import calibrate
+from phatz.estimation.calibration import corrected
 from phatz.estimation.densities import smoothing
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, models, sequence
@@ -23,9 +23,8 @@ ITERATIONS = 8
 
 def train(data: Training) -> tuple[Models, bool]:
     if data.exact_templates:
-        fine = np.linspace(data.grid[0], data.grid[-1], 5 * len(data.grid) - 4)
-        return models(data, grid=fine), False
-    grid = calibrate(models(data, sequence(data.templates, between=2)), data, each_template=True).with_error(0.05)
+        return models(data), False
+    grid = corrected(models(data, sequence(data.templates, between=2)), data, each_template=True).with_error(0.05)
     classes = np.unique(spectral_classes(grid), return_inverse=True)[1]
     objects = data.unlabelled()[:4000]
     fits = [fit_templates(replace(grid, flux=grid.flux[classes == kind]), objects) for kind in range(classes.max() + 1)]
@@ -44,4 +43,4 @@ def train(data: Training) -> tuple[Models, bool]:
 def estimate(state: tuple[Models, bool], photometry: Photometry) -> Estimates:
     grid, bayesian = state
     fit = fit_templates(grid, photometry, marginalise=bayesian)
-    return Estimates(None if bayesian else fit.z, fit.pdf, grid=grid.grid)
+    return Estimates(None if bayesian else fit.z, fit.pdf)

@@ -49,9 +49,10 @@ def predicted(models: Models, photometry: Photometry, z: Floats, combine: bool =
     return fit.amplitude[rows, fit.best, None] * fit.shapes[rows, fit.best], fit.best
 
 
-def calibrate(
+def corrected(
     models: Models,
     data: Training,
+    *,
     zero_points: bool = True,
     band_errors: bool = False,
     rest_frame: bool = False,
@@ -59,7 +60,13 @@ def calibrate(
     template_errors: bool = False,
     combine: bool = False,
 ) -> Models:
-    """Corrections by band, by rest wavelength, and by rest wavelength for each template; then the excess scatter."""
+    """The models, corrected by the training set; unchanged if it has under 20 objects within their grid.
+
+    Model fluxes get a factor for each band (`zero_points`), one by rest wavelength (`rest_frame`), and one by rest
+    wavelength for each template (`each_template`). The scatter that is left becomes an error for each band
+    (`band_errors`), and one by rest wavelength (`template_errors`). With `combine`, each object is fitted by a
+    non-negative combination of the templates, and otherwise by the best one.
+    """
     data = data[(data.redshift >= models.grid[0]) & (data.redshift <= models.grid[-1])][:OBJECTS]
     if len(data) < 2 * HALF_TRUST:
         return models

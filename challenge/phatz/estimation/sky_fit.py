@@ -45,7 +45,7 @@ class SkyFit:
         bands = np.flatnonzero([band.centre < REDDEST_BAND for band in filters])
         if not len(bands):
             raise Refusal(f"The sky model needs a band below {REDDEST_BAND / 1e4:g} µm.")
-        table = (model or load_model()).tabulated([filters[band] for band in bands], redshift_nodes(grid[0], grid[-1]))
+        table = (model or load_model()).tabulated([filters[int(band)] for band in bands], redshift_nodes(grid[0], grid[-1]))
         calibration = Calibration(np.zeros(len(bands)), np.full(len(bands), USUAL_EXCESS), np.ones(len(bands)))
         selection = np.zeros((len(MAGNITUDES), len(table.z)))
         nearest = int(np.abs(bands - reference).argmin())
@@ -100,8 +100,11 @@ class SkyFit:
         objects = self.measured(photometry)
         log_posterior = np.maximum(self.posterior(objects)[0], -40)
         place = np.interp(np.log1p(grid), np.log1p(self.table.z), np.arange(len(self.table.z)))
-        density = np.exp(_cubic(log_posterior, place))
-        return density * (objects.seen.any(axis=1)[:, None] / (1 + grid))
+        # A node's probability is spread over a width in z that grows as 1 + z.
+        log_density = log_posterior - np.log1p(self.table.z)
+        density = np.exp(log_density @ _cubic(len(self.table.z), place))
+        density[~objects.seen.any(axis=1)] = 0
+        return density
 
     def fitted(self, objects: Measured, cells: Ints) -> tuple[Fitted, Floats, Floats]:
         """Each object in each of its (objects, draws) cells; and the mean fluxes and the modes of those cells."""
@@ -119,16 +122,15 @@ def levels(objects: Measured) -> Ints:
     return np.searchsorted((MAGNITUDES[1:] + MAGNITUDES[:-1]) / 2, to_magnitude(objects.brightness))
 
 
-def _cubic(values: Floats, place: Floats) -> Floats:
-    """Catmull–Rom interpolation along rows, at fractional columns. In ln P it keeps a Gaussian peak's shape."""
-    last = values.shape[1] - 1
-    below = place.astype(int).clip(max=last - 1)
-    x = (place - below).astype(values.dtype)
+def _cubic(count: int, place: Floats) -> Floats:
+    """(count, places): the matrix of Catmull–Rom interpolation. In ln P, that keeps the shape of a Gaussian peak."""
+    below = place.astype(int).clip(max=count - 2)
+    x = place - below
     shares = (-x * (1 - x) ** 2, 2 - x**2 * (5 - 3 * x), x * (1 + x * (4 - 3 * x)), -(x**2) * (1 - x))
-    total = np.zeros((len(values), len(place)), values.dtype)
+    matrix = np.zeros((count, len(place)))
     for step, share in enumerate(shares, -1):
-        total += values.take((below + step).clip(0, last), axis=1) * (share / 2)
-    return total
+        matrix[(below + step).clip(0, count - 1), np.arange(len(place))] += share / 2
+    return matrix
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ It is `galaxies.likelihood.fit_components`, in single precision and with the com
 Fluxes are in units of each band's error. Every few redshifts are tried first, and those between only where they matter.
 """
 
+from typing import Any
+
 import numpy as np
 
 from phatz.arrays import Floats, Ints
@@ -16,19 +18,19 @@ STRIDE = 4
 #: Between two redshifts that are both this far below the peak in ln P, the posterior is interpolated.
 NEGLIGIBLE = 9.0
 
-_F = np.float32
+_F: Any = np.float32
 _TERMS = 1 + MODES
-#: The rows of the sums, each with a place for every component: the normal matrix, its right side, χ² and ln det.
+#: The rows of the sums, each across the components: the normal matrix, its right side, χ², ln det, √amplitude.
 _CROSS = _TERMS * _TERMS
 _CHI2 = _CROSS + _TERMS
 _LOG_DET = _CHI2 + 1
-#: The rows of the table for one redshift and band: √mean, the floor's variance, and the modes.
-_ROWS = 2 + MODES
+_AMPLITUDE = _LOG_DET + 1
 
 
 def pack(mean: Floats, modes: Floats, floor: Floats) -> Floats:
-    """(redshifts, bands, rows × components), from the arrays of a `SkyTable`."""
-    rows = np.concatenate([np.sqrt(mean)[..., None], floor[..., None], modes[..., 1:]], axis=-1)
+    """(redshifts, bands, rows × components), from a `SkyTable`'s arrays. The rows: √mean, its inverse, floor, modes."""
+    root = np.sqrt(mean)[..., None]
+    rows = np.concatenate([root, 1 / root, floor[..., None], modes[..., 1:]], axis=-1)
     return np.ascontiguousarray(rows.transpose(0, 2, 3, 1), np.float32).reshape(len(mean), mean.shape[2], -1)
 
 
@@ -51,67 +53,81 @@ def _exp(x: float) -> float:
     return np.int32(whole << 23).view(np.float32) * series
 
 
-@fast
-def _at_node(table: Floats, data: Floats, anchor: int, prior: Floats, sums: Floats, out: Floats) -> float:
-    """Fill `out` with each component's ln posterior at one redshift, and return ln of their total."""
-    for k in range((_LOG_DET + 1) * COMPONENTS):
-        sums[k] = 0
+@inline
+def _add_band(table: Floats, node: int, band: int, data: Floats, sums: Floats) -> None:
+    """Add one band to every component's normal equations."""
+    flux, gain, root_held, half_inverse = data[band, 0], data[band, 1], data[band, 2], data[band, 3]
     for k in range(COMPONENTS):
-        sums[(_LOG_DET + 1) * COMPONENTS + k] = _F(1) / table[anchor, k]
-    count = 0
-    for band in range(len(data)):
-        flux, gain, root_held, half_inverse = data[band, 0], data[band, 1], data[band, 2], data[band, 3]
-        if gain == 0:
-            continue
-        count += 1
-        for k in range(COMPONENTS):
-            root = table[band, k] * gain * sums[(_LOG_DET + 1) * COMPONENTS + k]
-            scale = root * root_held
-            miss = flux - root * root
-            weight = _F(1) / (_F(1) + table[band, COMPONENTS + k] * scale * scale)
-            slope = _F(1) - miss * half_inverse
-            sums[_LOG_DET * COMPONENTS + k] -= _log(weight * slope * slope)
-            sums[_CHI2 * COMPONENTS + k] += weight * miss * miss
-            modes = (
-                scale,
-                scale * table[band, 2 * COMPONENTS + k],
-                scale * table[band, 3 * COMPONENTS + k],
-                scale * table[band, 4 * COMPONENTS + k],
-                scale * table[band, 5 * COMPONENTS + k],
-            )
-            for a in range(_TERMS):
-                weighted = weight * modes[a]
-                sums[(_CROSS + a) * COMPONENTS + k] += weighted * miss
-                for b in range(_TERMS):
-                    if b <= a:
-                        sums[(a * _TERMS + b) * COMPONENTS + k] += weighted * modes[b]
-    # Gaussian elimination: each pivot is a factor of the determinant, and takes its share from χ².
-    for a in range(_TERMS):
-        least = _F(AMPLITUDE_PRECISION if a == 0 else 1)
-        for k in range(COMPONENTS):
-            pivot = max(sums[(a * _TERMS + a) * COMPONENTS + k], _F(0)) + least
-            sums[_LOG_DET * COMPONENTS + k] += _log(pivot)
-            inverse = _F(1) / pivot
-            cross = sums[(_CROSS + a) * COMPONENTS + k]
-            sums[_CHI2 * COMPONENTS + k] -= cross * cross * inverse
+        root = table[node, band, k] * gain * sums[_AMPLITUDE * COMPONENTS + k]
+        scale = root * root_held
+        miss = flux - root * root
+        weight = _F(1) / (_F(1) + table[node, band, 2 * COMPONENTS + k] * scale * scale)
+        slope = _F(1) - miss * half_inverse
+        sums[_LOG_DET * COMPONENTS + k] -= _log(weight * slope * slope)
+        sums[_CHI2 * COMPONENTS + k] += weight * miss * miss
+        modes = (
+            scale,
+            scale * table[node, band, 3 * COMPONENTS + k],
+            scale * table[node, band, 4 * COMPONENTS + k],
+            scale * table[node, band, 5 * COMPONENTS + k],
+            scale * table[node, band, 6 * COMPONENTS + k],
+        )
+        for a in range(_TERMS):
+            weighted = weight * modes[a]
+            sums[(_CROSS + a) * COMPONENTS + k] += weighted * miss
             for b in range(_TERMS):
-                if b > a:
-                    factor = sums[(b * _TERMS + a) * COMPONENTS + k] * inverse
-                    sums[(_CROSS + b) * COMPONENTS + k] -= factor * cross
-                    for c in range(_TERMS):
-                        if a < c <= b:
-                            sums[(b * _TERMS + c) * COMPONENTS + k] -= factor * sums[(c * _TERMS + a) * COMPONENTS + k]
-    freedom = _F(TAILS + count - 1)
+                if b <= a:
+                    sums[(a * _TERMS + b) * COMPONENTS + k] += weighted * modes[b]
+
+
+@inline
+def _eliminate(sums: Floats, a: int, prior: float) -> None:
+    """One step of Gaussian elimination: the pivot is a factor of the determinant, and takes its share from χ²."""
     for k in range(COMPONENTS):
-        chi2 = max(sums[_CHI2 * COMPONENTS + k], _F(0))
-        out[k] = prior[k] - _F(0.5) * (sums[_LOG_DET * COMPONENTS + k] + freedom * _log(_F(1) + chi2 * _F(1 / TAILS)))
-    peak = out[0]
-    for k in range(COMPONENTS):
-        peak = max(peak, out[k])
-    total = _F(0)
-    for k in range(COMPONENTS):
-        total += _exp(out[k] - peak)
-    return peak + _log(total)
+        pivot = abs(sums[(a * _TERMS + a) * COMPONENTS + k]) + _F(prior)
+        sums[_LOG_DET * COMPONENTS + k] += _log(pivot)
+        inverse = _F(1) / pivot
+        cross = sums[(_CROSS + a) * COMPONENTS + k]
+        sums[_CHI2 * COMPONENTS + k] -= cross * cross * inverse
+        for b in range(_TERMS):
+            if b > a:
+                factor = sums[(b * _TERMS + a) * COMPONENTS + k] * inverse
+                sums[(_CROSS + b) * COMPONENTS + k] -= factor * cross
+                for c in range(_TERMS):
+                    if a < c <= b:
+                        sums[(b * _TERMS + c) * COMPONENTS + k] -= factor * sums[(c * _TERMS + a) * COMPONENTS + k]
+
+
+@fast
+def _evaluate(table: Floats, data: Floats, anchor: int, prior: Floats, wanted: Ints, cells: Floats, out: Floats) -> None:
+    """At each `wanted` node, fill `cells` with every component's ln posterior, and `out` with ln of their total."""
+    sums = np.empty((_AMPLITUDE + 1) * COMPONENTS, np.float32)
+    freedom = _F(TAILS - 1 + np.count_nonzero(data[:, 1]))
+    for node in wanted:
+        for k in range(_AMPLITUDE * COMPONENTS):
+            sums[k] = 0
+        for k in range(COMPONENTS):
+            sums[_AMPLITUDE * COMPONENTS + k] = table[node, anchor, COMPONENTS + k]
+        for band in range(len(data)):
+            if data[band, 1] > 0:
+                _add_band(table, node, band, data, sums)
+        # Written out, so that each step is compiled for its own rows.
+        _eliminate(sums, 0, AMPLITUDE_PRECISION)
+        _eliminate(sums, 1, 1.0)
+        _eliminate(sums, 2, 1.0)
+        _eliminate(sums, 3, 1.0)
+        _eliminate(sums, 4, 1.0)
+        # Integers have a maximum that is vectorised, and the peak need not be exact.
+        whole = np.int32(-(2**30))
+        for k in range(COMPONENTS):
+            misfit = freedom * _log(_F(1) + abs(sums[_CHI2 * COMPONENTS + k]) * _F(1 / TAILS))
+            cells[node, k] = prior[node, k] - _F(0.5) * (sums[_LOG_DET * COMPONENTS + k] + misfit)
+            whole = max(whole, np.int32(cells[node, k]))
+        peak = _F(whole + 1)
+        total = _F(0)
+        for k in range(COMPONENTS):
+            total += _exp(cells[node, k] - peak)
+        out[node] = peak + _log(total)
 
 
 @fast
@@ -122,14 +138,14 @@ def posteriors(
     """For objects that share an anchor and a `prior`, which is (redshifts, components) of ln P.
 
     `inverse_error` is 0 where a band was not observed. `known` is an object's node, or −1 if its redshift is not known.
-    Fills `log_posterior` (objects, redshifts), with a peak of 0. `draws` (objects, draws) comes with ascending numbers
+    Fills `log_posterior` (objects, redshifts), with a peak of 0. `draws` (objects, draws) comes with numbers
     within 0 to 1, and leaves with the cells, redshift × COMPONENTS + component, at those quantiles of the posterior.
     """
     nodes, bands = table.shape[:2]
     data = np.empty((bands, 4), np.float32)
-    sums = np.empty((_LOG_DET + 2) * COMPONENTS, np.float32)
     cells = np.empty((nodes, COMPONENTS), np.float32)
-    tried = np.empty(nodes, np.bool_)
+    coarse = np.append(np.arange(0, nodes - 1, STRIDE), nodes - 1)
+    fine = np.empty(nodes, np.int64)
     for i in range(len(flux)):
         for band in range(bands):
             signal = flux[i, band] * inverse_error[i, band]
@@ -140,38 +156,34 @@ def posteriors(
             data[band, 3] = 0.5 / spread
         out = log_posterior[i]
         out[:] = -1e30
-        for node in range(nodes):
-            tried[node] = node == known[i] if known[i] >= 0 else node % STRIDE == 0 or node == nodes - 1
-            if tried[node]:
-                out[node] = _at_node(table[node], data, anchor, prior[node], sums, cells[node])
+        first = known[i : i + 1] if known[i] >= 0 else coarse
+        _evaluate(table, data, anchor, prior, first, cells, out)
         threshold = out.max() - NEGLIGIBLE
-        for low in range(0, nodes - 1 if known[i] < 0 else 0, STRIDE):
-            high = min(low + STRIDE, nodes - 1)
+        count = 0
+        for step in range(len(first) - 1):
+            low, high = first[step], first[step + 1]
             for node in range(low + 1, high):
-                tried[node] = max(out[low], out[high]) > threshold
-                if tried[node]:
-                    out[node] = _at_node(table[node], data, anchor, prior[node], sums, cells[node])
-                else:
-                    out[node] = out[low] + (out[high] - out[low]) * (node - low) / (high - low)
-        peak = out.max()
-        out -= peak
+                out[node] = out[low] + (out[high] - out[low]) * (node - low) / (high - low)
+                if max(out[low], out[high]) > threshold:
+                    fine[count] = node
+                    count += 1
+        _evaluate(table, data, anchor, prior, fine[:count], cells, out)
         if draws.shape[1]:
-            _draw(cells, tried, peak, draws[i])
+            _draw(cells, out, np.sort(np.concatenate((first, fine[:count]))), draws[i])
+        out -= out.max()
 
 
 @fast
-def _draw(cells: Floats, tried: Ints, peak: float, draws: Floats) -> None:
-    total = 0.0
-    for node in range(len(cells)):
-        if tried[node]:
-            for k in range(COMPONENTS):
-                cells[node, k] = _exp(cells[node, k] - peak)
-                total += cells[node, k]
-    reached = 0.0
-    done = 0
-    for node in range(len(cells)):
-        for k in range(COMPONENTS if tried[node] else 0):
-            reached += cells[node, k]
-            while done < len(draws) and draws[done] * total <= reached * (1 + 1e-6):
-                draws[done] = node * COMPONENTS + k
-                done += 1
+def _draw(cells: Floats, totals: Floats, tried: Ints, draws: Floats) -> None:
+    """Turn each of `draws` from a quantile into a cell: first among the `tried` nodes, then among the components."""
+    shares = np.exp(totals[tried] - totals.max())
+    reached = np.cumsum(shares)
+    for draw in range(len(draws)):
+        target = draws[draw] * reached[-1]
+        index = min(np.searchsorted(reached, target), len(tried) - 1)
+        node = tried[index]
+        left = 1 - (reached[index] - target) / shares[index]
+        k = 0
+        while k < COMPONENTS - 1 and (left := left - _exp(min(cells[node, k] - totals[node], 0))) > 0:
+            k += 1
+        draws[draw] = node * COMPONENTS + k

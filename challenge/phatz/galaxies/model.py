@@ -72,7 +72,7 @@ class SkyModel:
         mean, modes, floor = self.seen_through(responses(filters, z))
         absolute = np.broadcast_to(_ABSOLUTE[:, None], (len(z), len(_ABSOLUTE), 1)).astype(np.float32)
         counts = self.abundance.log_density(z, absolute) + log_volume(z)[:, None, None]
-        return SkyTable(z, mean, modes, floor, counts.astype(np.float32))
+        return SkyTable(z, mean, modes, floor, counts.astype(np.float32), dimming(z))
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in ("seds", "modes", "floor", "log_mass")}
@@ -97,10 +97,12 @@ class SkyTable:
     floor: Floats
     #: (redshifts, absolute magnitudes, components) of ln(objects per steradian, redshift and magnitude).
     by_luminosity: Floats
+    #: (redshifts,): see `abundance.dimming`.
+    dimming: Floats
 
     def log_counts(self, band: int, magnitudes: Floats) -> Floats:
         """(magnitudes, redshifts, components) of the same, at these apparent magnitudes in one band."""
-        brightening = POGSON * np.log(self.mean[:, :, band]) - dimming(self.z)[:, None]
+        brightening = POGSON * np.log(self.mean[:, :, band]) - self.dimming[:, None]
         place = (magnitudes[:, None, None] + brightening - _ABSOLUTE[0]) / (_ABSOLUTE[1] - _ABSOLUTE[0])
         below = place.clip(0, len(_ABSOLUTE) - 2).astype(np.intp)
         nodes, _, components = self.by_luminosity.shape

@@ -8,7 +8,6 @@ import numpy as np
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
-from phatz.galaxies.abundance import dimming
 from phatz.galaxies.cells import REDDEST_BAND, redshift_nodes
 from phatz.galaxies.likelihood import TAILS
 from phatz.galaxies.model import MODES
@@ -51,7 +50,7 @@ class LearnedGalaxies:
         flux = np.empty((len(z), bands))
         amplitude = np.empty(len(z))
         _scatter(self._rows, kind, place, deviates, self.reference, brightness, flux, amplitude)
-        absolute = to_magnitude(amplitude) - np.interp(z, nodes, dimming(nodes))
+        absolute = to_magnitude(amplitude) - np.interp(z, nodes, self.table.dimming)
         log_mass = self.model.log_mass[kind]
         return flux, log_mass[:, 0] + np.einsum("nm,nm->n", log_mass[:, 1:], deviates[:, :MODES]) - 0.4 * absolute
 

@@ -105,7 +105,9 @@ def eazy_real(folder: str, eazy_data: str, templates: str, floor: str) -> dict[s
     }
     kept = Path("fluxes.npy")
     fluxes = np.load(kept) if kept.exists() else None
-    photoz = PhotoZ("zphot.param", "zphot.translate", params=settings, load_prior=False, n_proc=-1, tempfilt_data=fluxes)
+    photoz = PhotoZ(
+        "zphot.param", "zphot.translate", params=settings, load_prior=False, n_proc=-1, tempfilt_data=fluxes
+    )
     np.save(kept, photoz.tempfilt.tempfilt)
     start = time.process_time()
     photoz.fit_catalog(n_proc=0, get_best_fit=False, prior=False, beta_prior=False)

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from objective import Census, Galaxies, Parameters
-from start import starting_components
-from surveys import SOURCES, Survey, load_surveys
 
+from objective import Census, Galaxies, Parameters
 from phatz import files
 from phatz.arrays import Floats
 from phatz.galaxies.abundance import Abundance
@@ -20,6 +18,8 @@ from phatz.galaxies.cells import as_sed
 from phatz.galaxies.model import Calibration, SkyModel
 from phatz.photometry.magnitudes import to_flux
 from phatz.photometry.seds import stellar_mass
+from start import starting_components
+from surveys import SOURCES, Survey, load_surveys
 
 #: Objects of each survey in a step.
 BATCH = 96

@@ -1,10 +1,9 @@
 """The free numbers of the model, and what the fit minimises."""
 
 import numpy as np
-import published
 import torch
-from surveys import SOURCES, Survey
 
+import published
 from phatz.arrays import Floats
 from phatz.galaxies.abundance import AGN, KNOTS, Abundance, dimming, log_volume
 from phatz.galaxies.cells import V_BAND, WAVELENGTHS, redshift_nodes, responses
@@ -13,6 +12,7 @@ from phatz.galaxies.model import COMPONENTS, MODES, Calibration, SkyModel
 from phatz.photometry.filters import load_filter
 from phatz.photometry.luminosity import schechter
 from phatz.photometry.magnitudes import POGSON, ZERO_POINT
+from surveys import SOURCES, Survey
 
 #: Lyα, [O II], Hβ, [O III] and Hα, in Å: each has a correction of its own.
 LINES = (1216, 3728, 4862, 4995, 6565)

@@ -8,7 +8,6 @@ import numpy as np
 from astropy.io import fits
 from scipy.optimize import nnls
 from sklearn.cluster import KMeans
-from surveys import Survey
 
 from phatz.arrays import Floats
 from phatz.catalogues.downloads import fetch, registry
@@ -18,6 +17,7 @@ from phatz.galaxies.likelihood import Measured
 from phatz.galaxies.model import COMPONENTS, MODES
 from phatz.photometry.dust import smc
 from phatz.photometry.seds import Sed, quasar, stellar_populations
+from surveys import Survey
 
 FOLDER = "eazy-photoz/templates/sfhz/"
 #: The templates that evolve are given at ln(1 + z) = 0, 0.2, ... 2.6.

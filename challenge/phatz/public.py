@@ -43,9 +43,13 @@ class Track:
     test_size: int
     #: The kind of entry that it asks for: a module of `phatz.tasks`.
     task: str = DEFAULT_TASK
+    #: Whether it has a training set to itself, in place of its survey's.
+    own_training: bool = False
 
     def file(self, part: str) -> str:
         """Of `train`, `test` or `truth`."""
+        if part == "train" and self.own_training:
+            return catalogue_name(f"train.{self.name}", "")
         return catalogue_name(part, self.survey)
 
     @property
@@ -90,6 +94,8 @@ class Manifest:
     commitment: str
     checksums: dict[str, str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
+    #: `sky` for a simulation of the sky model, which a code may know: see `KNOWS_POPULATION` in the reference codes.
+    population: str | None = None
 
     def track(self, name: str | None) -> Track:
         """By default, the first."""

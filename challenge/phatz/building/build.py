@@ -75,28 +75,33 @@ class _Builder:
 
     def _track(self, name: str, spec: TrackSpec) -> Track:
         survey = self.ingredients.survey_of(name)
-        train_size = self.source.size(survey, "train")
+        train_size = self.source.size(survey, self.ingredients.training_part(name))
         test_size = self.source.size(survey, "test")
-        return Track(name, spec.bands or self.source.bands, survey, train_size, test_size, spec.task)
+        return Track(name, spec.bands or self.source.bands, survey, train_size, test_size, spec.task, bool(spec.train))
 
     def write_catalogues(self) -> None:
         surveys = list(self.ingredients.surveys())
-        sizes = [self.source.size(survey, part) for survey in surveys for part in ("test", "train")]
+        parts = [(survey, part) for survey in surveys for part in ("test", *self.ingredients.training_parts(survey))]
+        sizes = [self.source.size(survey, part) for survey, part in parts]
         ids = FIRST_ID + stream(self.secret, "ids").choice(ID_COUNT, sum(sizes), replace=False)
         shares = iter(np.split(ids, np.cumsum(sizes)))
-        labels = [
-            "redshift",
-            *["weight"] * (self.spec.train.weights or self.weighted),
-            *["fold"] * bool(self.spec.train.folds),
-        ]
+        labels = ["redshift"]
+        if self.spec.train.weights or self.weighted:
+            labels.append("weight")
+        if self.spec.train.folds:
+            labels.append("fold")
+        training_files = {
+            (track.survey, self.ingredients.training_part(track.name)): track.file("train") for track in self.tracks
+        }
         with progress("Building", sum(sizes)) as self._advance:
             for survey in surveys:
                 truths: list[dict[str, Array]] = []
                 test = self._test(survey, next(shares), truths)
                 public.write_catalogue(self.public / catalogue_name("test", survey), test, self.kept)
                 write_table(self.private / catalogue_name("truth", survey), truths)
-                train = self._train(survey, next(shares))
-                public.write_catalogue(self.public / catalogue_name("train", survey), train, [*self.kept, *labels])
+                for part in self.ingredients.training_parts(survey):
+                    train = self._train(survey, part, next(shares))
+                    public.write_catalogue(self.public / training_files[survey, part], train, [*self.kept, *labels])
         if self._originals:
             write_table(self.private / "original-ids.parquet", self._originals)
 
@@ -135,9 +140,9 @@ class _Builder:
             )
             yield chunk
 
-    def _train(self, survey: str, ids: Ids) -> Iterator[Photometry]:
+    def _train(self, survey: str, part: str, ids: Ids) -> Iterator[Photometry]:
         spec, rng = self.spec.train, stream(self.secret, "training", survey)
-        chunks = self._renamed(survey, "train", ids)
+        chunks = self._renamed(survey, part, ids)
         if spec.weights and len(ids):
             test = public.read_catalogue(self.public / catalogue_name("test", survey), self.source.bands)
             chunks = iter([self._weighted(chunks, sample(test, TARGET_OBJECTS))])
@@ -176,6 +181,7 @@ class _Builder:
             redshift_step=spec.redshift_step,
             rules=Rules(spec.rank, FEEDBACK_SHARE, spec.quota),
             commitment=commitment(salt(self.secret), truths),
+            population=spec.population.preset if spec.population else None,
         )
         manifest.write(self.public)
         first_track_of = {track.task: track for track in reversed(self.tracks)}

@@ -33,7 +33,7 @@ class Import:
 
         rng = stream(secret, "import")
         labels = rng.permutation(read.labels.max() + 1)[read.labels]
-        reserved = np.ones(len(labels), bool)
+        reserved = held_out(read.labels) if spec.test.held_out else np.ones(len(labels), bool)
         # The test set takes the lowest labels. Adding a multiple of the surveys' number leaves each object in its own.
         labels = labels + np.where(reserved, 0, len(labels) * len(ingredients.surveys()))
         marks = {"object": labels, " train": read.for_training, " reserved": reserved}
@@ -51,7 +51,7 @@ class Import:
         for index, survey in enumerate(surveys):
             some = self._with_noise(objects[objects.columns["object"] % len(surveys) == index], survey)
             self._split(selected(spec, with_defects(spec, some, rng)), survey, rng)
-        seen = np.concatenate([self._sets[survey, "train"].columns["redshift"] for survey in surveys])
+        seen = np.concatenate([some.columns["redshift"] for (_, part), some in self._sets.items() if part != "test"])
         # The test redshifts must not show in the range.
         highest = min(np.ceil(2.2 * seen.max()) / 2, 20) if len(seen) else 6.0
         self.redshift_range = spec.redshift_range or [0.0, float(max(highest, 1))]
@@ -98,9 +98,9 @@ class Import:
             in_test = lowest_share(labels, share)
             in_train = ~in_test
             in_test &= objects.columns[" reserved"]
-        for part, rows in (("train", in_train), ("test", in_test)):
-            wanted = getattr(spec, part)
-            chosen = selected_for(wanted, objects[rows], rng)[: wanted.size]
+        for part in (*self._ingredients.training_parts(survey), "test"):
+            wanted = spec.part(part)
+            chosen = selected_for(wanted, objects[in_test if part == "test" else in_train], rng)[: wanted.size]
             if len(chosen) < (wanted.size or (part == "test")):
                 raise Refusal(
                     f"The catalogue leaves {len(chosen):,} objects for the {part} set, "

@@ -83,7 +83,7 @@ class Ingredients:
             GalaxyType(np.array([kind.mix.get(name, 0.0) for name in names]), **kind.model_dump(exclude={"mix"}))
             for kind in spec.types.values()
         ]
-        return Population(self.seds(names), types, **spec.model_dump(exclude={"types", "preset"}))
+        return Population(self.seds(names), types, **spec.model_dump(exclude={"types", "preset", "universe"}))
 
     def noise(self, bands: list[str], survey: str) -> Noise:
         specs = [self.spec.bands.get(band, BandSpec()) for band in bands]
@@ -100,6 +100,14 @@ class Ingredients:
         """Tracks of different depth draw different objects, or the deep answers would win the shallow track."""
         gain = self._gain(self.tracks()[track])
         return next(name for name, other in self.surveys().items() if other == gain)
+
+    def training_part(self, track: str) -> str:
+        """The name by which `Spec.part` knows a track's training set."""
+        return f"train.{track}" if self.tracks()[track].train else "train"
+
+    def training_parts(self, survey: str) -> list[str]:
+        """Those of one survey's tracks."""
+        return list(dict.fromkeys(self.training_part(name) for name in self.tracks() if self.survey_of(name) == survey))
 
     def surveys(self) -> dict[str, float]:
         """Each survey's extra depth. One is named for its first track, except the very first, which has no name."""

@@ -57,7 +57,7 @@ class Simulation:
         return self._skies[survey]
 
     def size(self, survey: str, part: str) -> int:
-        return getattr(self._spec, part).size or 0
+        return self._spec.part(part).size or 0
 
     def objects(self, survey: str, part: str) -> Iterator[Photometry]:
         """In random order; at least one chunk, though it may be empty."""
@@ -71,7 +71,7 @@ class Simulation:
             galaxies = with_defects(spec, sky.draw(draws, rng, noisy=not spec.noise.exact), rng)
             # From the flux as published: any other would tell a learner something of the noise or the defects.
             galaxies = replace(galaxies, error=sky.noise.sigma(galaxies.flux))
-            return selected_for(getattr(spec, part), selected(spec, galaxies), rng)
+            return selected_for(spec.part(part), selected(spec, galaxies), rng)
 
         done = drawn = 0
         while True:

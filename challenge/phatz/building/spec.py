@@ -28,6 +28,9 @@ class TestSpec(PartSpec):
         default=None, description="An unlabelled catalogue that the truth is weighted to match."
     )
     reveal: bool = Field(default=False, description="Publish the truth from the start.")
+    held_out: bool = Field(
+        default=False, description="Draw it only from a fixed half of the catalogue, which the sky model leaves alone."
+    )
 
 
 class TrainSpec(PartSpec):
@@ -60,6 +63,9 @@ class TrackSpec(Section):
     )
     seeing: float | None = Field(
         default=None, gt=0, le=10, description="FWHM in arcsec. This track gets objects of its own."
+    )
+    train: PartSpec | None = Field(
+        default=None, description="Keys that replace those of `[train]`. This track gets a training set of its own."
     )
 
 
@@ -106,14 +112,26 @@ class Spec(Section):
         problems = [problem for failed, problem in self._checks() if failed]
         if problems:
             raise ValueError(problems[0])
-        parts = (text for part in (self.train, self.test) for text in (part.where, part.chance))
-        for text in filter(None, (self.where, *parts, *self.subsamples.values())):
+        for text in self.cuts:
             Expression(text)
         for track in self.tracks.values():
             find_task(track.task)
         if self.redshift_range:
             even_grid(self.redshift_range[0], self.redshift_range[1], self.redshift_step, "redshift_step")
         return self
+
+    @property
+    def cuts(self) -> list[str]:
+        """Every expression in the spec."""
+        parts = [self.train, self.test, *(track.train for track in self.tracks.values() if track.train)]
+        texts = [self.where, *(text for part in parts for text in (part.where, part.chance)), *self.subsamples.values()]
+        return [text for text in texts if text]
+
+    def part(self, name: str) -> PartSpec:
+        """Of `test`, `train`, or `train.<track>` for a track with a training set of its own."""
+        kind, _, track = name.partition(".")
+        own = self.tracks[track].train if track else None
+        return getattr(self, kind).model_copy(update=own.model_dump(exclude_none=True) if own else {})
 
     def _checks(self) -> list[tuple[Any, str]]:
         low, high = self.redshift_range or (0, 4)
@@ -150,6 +168,7 @@ class Spec(Section):
                 (self.magnitude_limit is None, "a simulation needs a magnitude_limit"),
                 (self.test.size is None, "a simulation needs test.size"),
                 (self.train.fraction is not None, "train.fraction is for a catalogue; give train.size"),
+                (self.test.held_out, "test.held_out is for a catalogue"),
             ]
         if self.catalogue:
             hidden = {
@@ -160,7 +179,8 @@ class Spec(Section):
                 for name in self.catalogue.keep
             ]
             checks += [
-                (self.catalogue.train_files and self.train.fraction, "give train_files or train.fraction, not both")
+                (self.catalogue.train_files and self.train.fraction, "give train_files or train.fraction, not both"),
+                (self.catalogue.train_files and self.test.held_out, "give train_files or test.held_out, not both"),
             ]
         return checks
 

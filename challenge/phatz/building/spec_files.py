@@ -15,7 +15,7 @@ from phatz.files import user_path
 
 _PLAINER = {
     "string_pattern_mismatch": "use up to 40 letters, digits and underscores",
-    "model_type": "this must be a table of keys, like [noise] or population.preset = 'realistic'",
+    "model_type": "this must be a table of keys, like [noise] or population.preset = 'sky'",
     "missing": "this key is needed",
 }
 
@@ -54,7 +54,11 @@ def _fields(path: Path) -> dict[str, Any]:
         return fields
     if str(base) not in bundled_specs():
         raise Refusal(f"{path}: extends: {unknown('challenge', str(base), bundled_specs())}")
-    return _merged(_fields(bundled_specs()[base]), fields)
+    defaults = _fields(bundled_specs()[base])
+    if isinstance(own := fields.get("population"), dict) and own.get("preset", "sky") != "sky":
+        # Only the sky population has a universe to inherit.
+        defaults.get("population", {}).pop("universe", None)
+    return _merged(defaults, fields)
 
 
 def parse_spec(fields: dict[str, Any], source: str) -> Spec:

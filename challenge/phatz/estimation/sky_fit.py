@@ -45,7 +45,9 @@ class SkyFit:
         bands = np.flatnonzero([band.centre < REDDEST_BAND for band in filters])
         if not len(bands):
             raise Refusal(f"The sky model needs a band below {REDDEST_BAND / 1e4:g} µm.")
-        table = (model or load_model()).tabulated([filters[int(band)] for band in bands], redshift_nodes(grid[0], grid[-1]))
+        table = (model or load_model()).tabulated(
+            [filters[int(band)] for band in bands], redshift_nodes(grid[0], grid[-1])
+        )
         calibration = Calibration(np.zeros(len(bands)), np.full(len(bands), USUAL_EXCESS), np.ones(len(bands)))
         selection = np.zeros((len(MAGNITUDES), len(table.z)))
         nearest = int(np.abs(bands - reference).argmin())

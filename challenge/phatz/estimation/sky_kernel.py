@@ -99,7 +99,9 @@ def _eliminate(sums: Floats, a: int, prior: float) -> None:
 
 
 @fast
-def _evaluate(table: Floats, data: Floats, anchor: int, prior: Floats, wanted: Ints, cells: Floats, out: Floats) -> None:
+def _evaluate(
+    table: Floats, data: Floats, anchor: int, prior: Floats, wanted: Ints, cells: Floats, out: Floats
+) -> None:
     """At each `wanted` node, fill `cells` with every component's ln posterior, and `out` with ln of their total."""
     sums = np.empty((_AMPLITUDE + 1) * COMPONENTS, np.float32)
     freedom = _F(TAILS - 1 + np.count_nonzero(data[:, 1]))

@@ -11,12 +11,13 @@ from phatz.catalogues.ordering import named_wavelength
 from phatz.errors import Refusal, listing, unknown
 from phatz.photometry.filters import Filter, expand_list, filter_label, load_filter
 from phatz.photometry.passbands import band_in, usual_wavelength
+from phatz.tables.table import Table
 
 #: A curve can be a band's if their wavelengths differ by less than this, in the logarithm.
 _CLOSE = 0.15
 
 
-def pair_curves(text: str, bands: Sequence[Band], listed: bool) -> dict[str, str]:
+def pair_curves(text: str, bands: Sequence[Band], table: Table, listed: bool) -> dict[str, str]:
     """Each band's curve, as it was typed. `bands` are blue to red, or else in the order that the user `listed`.
 
     An item is `band=curve`, or a curve. That goes to the band that it names, or else to the one at its wavelength.
@@ -42,7 +43,7 @@ def pair_curves(text: str, bands: Sequence[Band], listed: bool) -> dict[str, str
             f"--filters names {len(loose)} curves for {len(rest)} bands ({listing((b.name for b in rest), 60)}). "
             "Give one for each, or write them like g=CURVE; a curve of an EAZY list is like FILTER.RES:3."
         )
-    return curves | _matched(loose, rest, listed) if loose else curves
+    return curves | _matched(loose, rest, table, listed) if loose else curves
 
 
 def refuse_wrong_units(bands: Sequence[Band], curves: Mapping[str, Filter]) -> None:
@@ -59,7 +60,7 @@ def refuse_wrong_units(bands: Sequence[Band], curves: Mapping[str, Filter]) -> N
                 )
 
 
-def _matched(curves: Sequence[str], bands: Sequence[Band], listed: bool) -> dict[str, str]:
+def _matched(curves: Sequence[str], bands: Sequence[Band], table: Table, listed: bool) -> dict[str, str]:
     from scipy.optimize import linear_sum_assignment
 
     centres = np.array([load_filter(curve).centre for curve in curves])
@@ -74,8 +75,12 @@ def _matched(curves: Sequence[str], bands: Sequence[Band], listed: bool) -> dict
 
     bands_left = [row for row in range(len(bands)) if row not in matched]
     curves_left = [column for column in range(len(curves)) if column not in matched.values()]
-    # Without --bands, the order of the others is a guess from the data, which the user's order must confirm.
-    confirmed = listed or (np.diff(centres[curves_left]) > 0).all()
+    confirmed = True
+    if not listed:
+        # The user may have followed the file's columns. That must give the order which the data give.
+        by_data = list(bands_left)
+        bands_left.sort(key=lambda row: table.columns.index(bands[row].pair.value))
+        confirmed = [bands_left[index] for index in np.argsort(centres[curves_left])] == by_data
     if bands_left and not (confirmed and np.isnan(usual[bands_left]).all()):
         raise Refusal(
             f"--filters: {listing(curves[column] for column in curves_left)} cannot be paired with the bands "

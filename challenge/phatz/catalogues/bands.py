@@ -50,11 +50,15 @@ class Band:
     upper_limits: float | None = None
     #: In µJy, for a non-detection that gives no limit, or a band without errors.
     typical_error: float = np.nan
+    #: Whether `scale` is only a stand-in, where nothing but ratios matter.
+    unit_assumed: bool = False
 
     @property
     def form(self) -> str:
         """What the columns hold, in words."""
-        if self.scale is not None:
+        if self.unit_assumed:
+            form = "fluxes with no unit"
+        elif self.scale is not None:
             form = f"fluxes in units of {self.scale:.4g} µJy"
         else:
             form = "Vega magnitudes" if self.offset else "AB magnitudes"

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from phatz.catalogues.head import Head, rank_correlation
-from phatz.catalogues.pairing import Pair
+from phatz.catalogues.pairing import Pair, is_error_name
+from phatz.catalogues.units import kind_of
 from phatz.errors import Refusal
 
 #: The most that a band of an unknown name may differ from the nearest known one, in magnitudes.
@@ -33,7 +34,7 @@ def by_name(pairs: Sequence[Pair]) -> Candidates:
             rejected[pair] = quantity
         elif _is_colour(pair, bands):
             rejected[pair] = "a colour"
-        elif not pair.error and not pair.kind and not pair.name.band:
+        elif not pair.error and (is_error_name(pair.value) or not (pair.kind or pair.name.band)):
             rejected[pair] = ""
     return Candidates([pair for pair in pairs if pair not in rejected], rejected)
 
@@ -47,17 +48,25 @@ def by_data(candidates: Candidates, head: Head) -> Candidates:
             rejected[pair] = "not numbers"
         elif pair.kind == "mag" and not is_apparent(pair, head):
             rejected[pair] = "named as a magnitude, but not in the range of apparent ones"
+    known = [pair for pair in sure if pair.kind == "mag" and pair.name.band and pair not in rejected]
+    for pair in sure:
+        # Such as the logarithm of a mass, m_star, among m_g and m_r.
+        if pair.kind == "mag" and pair.name.lettered and known and not (pair.name.band or _alike(pair, known, head)):
+            rejected[pair] = "unlike the bands"
     pairs = [pair for pair in candidates.photometry if pair not in rejected]
     sure = [pair for pair in sure if pair not in rejected]
     named = [pair for pair in sure if pair.kind and pair.name.stem]
-    bare = [pair for pair in sure or pairs if not pair.kind]
     if len(named) > 1:
         # Where bands are called mag or flux, a bare `z` or `r` beside them is something else.
-        taken = {(pair.name.band or "").lower() for pair in named}
-        doubted = [pair for pair in pairs if not pair.kind]
-        accepted = [p for p in doubted if p.name.band and p.name.band.lower() not in taken and _alike(p, named, head)]
+        taken = {pair.name.band.lower() for pair in named if pair.name.band}
+        doubted = [pair for pair in pairs if not (pair.kind and pair in sure)]
+        possible = [p for p in doubted if (p.name.band or "").lower() not in taken and p.error]
+        possible = [p for p in possible if p.name.band or kind_by_range(p, head) == "mag"]
+        accepted = [pair for pair in possible if _alike(pair, named, head)]
     else:
-        sure = [pair for pair in sure if pair.kind] + _of_one_kind(bare, head)
+        unsure = [pair for pair in pairs if pair.error or kind_by_range(pair, head) == "mag"]
+        bare = [pair for pair in sure or unsure if pair not in named]
+        sure = [*named, *_of_one_kind(bare, head)]
         doubted = [pair for pair in pairs if pair not in sure]
         accepted = [pair for pair in doubted if pair.error and _alike(pair, sure, head)]
     rejected |= {pair: "unlike the bands" for pair in doubted if pair not in accepted}
@@ -88,10 +97,17 @@ def _evident(pairs: Sequence[Pair]) -> list[Pair]:
         return pair.name.qualifiers, pair.name.aperture
 
     spelt = {pair.value.name.lower() for pair in pairs}
-    # With an `a`, `b` is an axis. An `x` has no band's name, and does not make `y` a position unless the data do.
+    # Beside an `a`, a `b` may be an axis.
     banded = [pair for pair in pairs if pair.name.band and not (pair.value.name.lower() == "b" and "a" in spelt)]
     forms = Counter(map(form, banded))
-    return [pair for pair in pairs if pair.kind or (pair in banded and (forms[form(pair)] > 1 or _is_plain(pair)))]
+    letters = Counter(pair.kind for pair in banded if pair.name.lettered)
+
+    def is_evident(pair: Pair) -> bool:
+        if pair.name.lettered and not pair.name.band and not kind_of(pair.value.unit):
+            return letters[pair.kind] > 1
+        return bool(pair.kind) or (pair in banded and (forms[form(pair)] > 1 or _is_plain(pair)))
+
+    return list(filter(is_evident, pairs))
 
 
 def _is_plain(pair: Pair) -> bool:

@@ -11,13 +11,12 @@ from phatz.catalogues.bands import Band
 from phatz.catalogues.head import Head
 from phatz.catalogues.naming import band_names, safe_name
 from phatz.catalogues.options import CatalogueOptions, Wanted
-from phatz.catalogues.pairing import Pair, find_errors
+from phatz.catalogues.pairing import Measurement, Pair, find_errors
 from phatz.catalogues.scaling import NoUnit, Scales
+from phatz.catalogues.vega import is_vega, offset_key, vega_offsets
 from phatz.errors import Refusal, listing, unknown
 from phatz.tables.table import Column, Table
 
-#: One band in one aperture: a magnitude, a flux, or both. The first is the one that was asked for, if either was.
-Measurement = tuple[Pair, ...]
 
 
 @dataclass(frozen=True)
@@ -51,16 +50,19 @@ def choose_bands(
         found = candidates.Candidates(unquoted.photometry, found.rejected)
     measurements = _measurements(found.photometry)
     reasons = {pair: "no error column" for pair in lone.photometry if pair.kind} | found.rejected
+    vectors = _vector_pairs(table)
+    reasons |= dict.fromkeys(vectors, "several values a row, which --bands takes one by one, like g=MAG[0]:ERR[0]")
 
     if options.bands is None and expected is None:
-        in_ab = [m for m in measurements if not _is_vega(m) or _offset_key(m, options.vega)]
+        _refuse_vectors(table, vectors, measurements)
+        in_ab = [m for m in measurements if not is_vega(m, head) or offset_key(m, options.vega, head)]
         _refuse_apertures(table, in_ab)
         chosen = _named(in_ab)
     else:
         chosen = _wanted(table, options.bands or {}, said, measurements, expected)
 
     scales = Scales(table, options, head, list(chosen.values()))
-    offsets = _offsets(table, chosen, options.vega)
+    offsets = vega_offsets(table, chosen, options.vega, head)
     bands = []
     for name, measurement in chosen.items():
         try:
@@ -74,7 +76,7 @@ def choose_bands(
     for measurement in measurements:
         if any(pair.value in used for pair in measurement):
             reason = "the same band in another form"
-        elif _is_vega(measurement):
+        elif is_vega(measurement, head):
             reason = "perhaps Vega magnitudes, which --vega BAND=OFFSET takes"
         elif scales.lacks_unit(measurement):
             reason = "fluxes with no unit, which --unit or --zeropoint gives"
@@ -98,6 +100,23 @@ def _said_pairs(table: Table, wanted: Wanted, errors: Mapping[Column, Column]) -
                 name = wide[0].name
                 raise Refusal(f"{table.source}: {name!r} has several values a row. Name one, such as {name}[0].")
     return pairs
+
+
+def _vector_pairs(table: Table) -> list[Pair]:
+    errors = find_errors(table, [column for column in table.columns if column.width > 1])
+    pairs = [Pair(value, error) for value, error in errors.items() if value.width == error.width]
+    return [pair for pair in candidates.by_name(pairs).photometry if pair.kind]
+
+
+def _refuse_vectors(table: Table, vectors: Sequence[Pair], measurements: Sequence[Measurement]) -> None:
+    """Beside very few others, a vector of magnitudes probably holds the bands, and nothing says which they are."""
+    for pair in vectors:
+        if len(measurements) < 3 and pair.error:
+            value, error = pair.value.name, pair.error.name
+            raise Refusal(
+                f"{table.source}: {value!r} has {pair.value.width} values a row, which may be bands or apertures. "
+                f"Name the bands, like: --bands 'g={value}[0]:{error}[0],r={value}[1]:{error}[1]'"
+            )
 
 
 def _measurements(pairs: Sequence[Pair]) -> list[Measurement]:
@@ -139,7 +158,8 @@ def _refuse_apertures(table: Table, measurements: Sequence[Measurement]) -> None
 
 def _several(table: Table, first: Pair, second: Pair, measurements: Sequence[Measurement]) -> Refusal:
     patterns = Counter(_pattern(measurement[0]) for measurement in measurements)
-    choices = [f"'{pattern}'" for pattern, _ in patterns.most_common()]
+    plain = ",".join(measurement[0].value.name for measurement in measurements if _pattern(measurement[0]) == "*")
+    choices = [f"'{plain if pattern == '*' else pattern}'" for pattern, _ in patterns.most_common()]
     return Refusal(
         f"{table.source}: {first.value.name!r} and {second.value.name!r} may be one band, measured in two ways. "
         f"Choose with --bands, which takes columns and patterns such as {listing(choices, 30)}; or '*' for all."
@@ -236,36 +256,6 @@ def _matching(pattern: str, found: Sequence[Measurement]) -> list[Measurement]:
         return matches
     words = [set(measurement[0].name.key) for measurement in matches]
     return [m for m, ours in zip(matches, words, strict=True) if not any(theirs < ours for theirs in words)]
-
-
-def _is_vega(measurement: Measurement) -> bool:
-    said = (pair.name.is_vega or "vega" in pair.value.unit.lower() for pair in measurement)
-    return any(said) and not any(pair.kind == "flux" for pair in measurement)
-
-
-def _offset_key(measurement: Measurement, offsets: Mapping[str, float]) -> str | None:
-    """The item of --vega that is this measurement's column, whole name or usual name."""
-    pair = measurement[0]
-    usual = (pair.name.band or "").lower()
-    names = (pair.value.name.lower(), "_".join(pair.name.stem).lower())
-    if _is_vega(measurement):
-        names += (usual, usual.removesuffix("mpro"))  # type: ignore[assignment]
-    return next((key for key in offsets if key.lower() in names), None)
-
-
-def _offsets(table: Table, chosen: Mapping[str, Measurement], given: Mapping[str, float]) -> dict[str, float]:
-    """By band. Every item of --vega must find its band, and every Vega band its item."""
-    others = {key: offset for key, offset in given.items() if key not in chosen}
-    keys = {name: name if name in given else _offset_key(measurement, others) for name, measurement in chosen.items()}
-    if strange := [key for key in given if key not in keys.values()]:
-        raise Refusal(f"--vega: {unknown('band', strange[0], chosen)}")
-    for name, measurement in chosen.items():
-        if not keys[name] and _is_vega(measurement):
-            raise Refusal(
-                f"{table.source}: {measurement[0].value.name!r} may be a Vega magnitude. Give what makes it AB, "
-                f"like --vega {name}=0.91, or --vega {name}=0 if it is AB already."
-            )
-    return {name: given[key] for name, key in keys.items() if key}
 
 
 def _absent(table: Table, name: str, found: Sequence[Measurement]) -> Refusal:

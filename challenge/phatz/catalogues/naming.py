@@ -10,20 +10,22 @@ from phatz.catalogues.options import parse_bands as parse_bands
 from phatz.catalogues.units import is_flux_unit
 from phatz.photometry.passbands import band_in, usual_wavelength
 
-_KINDS = {"mag": "mag", "magnitude": "mag", "flux": "flux", "fnu": "flux"}
+_KINDS = {"mag": "mag", "magnitude": "mag", "ab": "mag", "flux": "flux", "fnu": "flux"}
 #: These count only as the first or last word.
 _KIND_LETTERS = {"m": "mag", "f": "flux"}
 #: How the light was summed, which is no part of a band's name.
 _APERTURE = (
     r"(?:aperture|aper|ap|auto|iso|isocor|petro|kron|psf|c?model|dev|exp|fib(?:er|re)|gaap|tot(?:al)?|mean|dered"
-    r"|detection)(?:\d+(?:p\d+)?)?|\d+(?:fwhm|arcsec)"
+    r"|sersic|detection|segment(?:ation)?)(?:\d+(?:p\d+)?)?|\d+(?:fwhm|arcsec)"
 )
 #: Whole words of what is measured with an error, and is not the observed light through a filter.
 _OTHER_QUANTITIES = {
     "a position, size or shape": r"ra|dec|pm\w*|parallax|image|world|theta|pa|e[12]|ellip\w*|shape\w*|size|\w*radius"
-    r"|\w*rad|r(e|eff|half|\d\d)|fwhm|sersic|i[xy][xy]|mu|sb",
+    r"|\w*rad|r(e|eff|half|\d\d)|fwhm|i[xy][xy]|mu|sb",
     "a colour": r"colou?r|minus",
-    "a spectral line": r"lines?|ew|(h|ly)?(alpha|beta|gamma)|lya|h[ab]|(o|n|s|c|ne|mg|he)(ii|iii|iv)\d*",
+    "a spectral line": r"lines?|ew|(h|ly)?(alpha|beta|gamma)|lya|h[ab]|pa[abg]|[ons][23]"
+    r"|(o|n|s|c|ne|mg|he)(ii|iii|iv)\d*",
+    "the sky's": r"bkg|background|sky",
     "derived from the redshift": r"abs(olute)?|rest\w*|rf|kcor\w*|z?spec\w*|redshift|zphot|photo?z|lum\w*|log\w*"
     r"|(?!2mass|twomass|tmass)\w*mass|mstar|s?sfr|age",
 }
@@ -40,6 +42,8 @@ class Name:
     aperture: tuple[str, ...]
     #: The flux unit that is one of its words, or nothing.
     unit: str
+    #: Whether it is only a letter that gives the kind, as in `f_g`, but also in `M_star`.
+    lettered: bool
 
     @property
     def band(self) -> str | None:
@@ -74,12 +78,12 @@ def parse_name(text: str) -> Name:
     words = [part for word in re.findall(r"[^\W_]+", _spelt_out(text)) for part in _unglued(word)]
     unit = next(filter(is_flux_unit, words), "")
     kinds = [_KINDS[word.lower()] for word in words if word.lower() in _KINDS]
-    kind = "flux" if unit else next(iter(kinds), None)
+    kind = "flux" if unit or "flux" in kinds else next(iter(kinds), None)
     words = [word for word in words if word != unit and word.lower() not in _KINDS]
-    for end in (0, -1):
-        if not kinds and len(words) > 1 and words[end].lower() in _KIND_LETTERS:
-            kinds.append(_KIND_LETTERS[words.pop(end).lower()])
-            kind = kind or kinds[0]
+    ends = [end for end in (0, -1) if len(words) > 1 and not kinds and words[end].lower() in _KIND_LETTERS]
+    if ends:
+        letter = words.pop(ends[0]).lower()
+        kind = kind or _KIND_LETTERS[letter]
     stem: list[str] = []
     aperture: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
@@ -89,7 +93,7 @@ def parse_name(text: str) -> Name:
             aperture.append(word.lower())
         else:
             stem.append(word)
-    return Name(kind, tuple(stem), tuple(aperture), unit)
+    return Name(kind, tuple(stem), tuple(aperture), unit, lettered=bool(ends) and not unit)
 
 
 def band_names(columns: Sequence[str]) -> list[str]:
@@ -126,7 +130,7 @@ def _is_aperture(word: str) -> bool:
 
 def _unglued(word: str) -> list[str]:
     """`gMeanPSFMag` as g, Mean, PSF and Mag; but `image` and `magnification` stay whole."""
-    parts = [part for part in re.split(rf"(flux|fnu|mag(?:nitude)?|{_APERTURE})", word, flags=re.IGNORECASE) if part]
+    parts = [part for part in re.split(rf"(flux|fnu|ab(?=mag)|mag(?:nitude)?|{_APERTURE})", word, flags=re.IGNORECASE) if part]
     others = [part for part in parts if part.lower() not in _KINDS and not _is_aperture(part)]
     if len(others) <= 1 and all(usual_wavelength(part) or part.isdigit() or part.lower() == "f" for part in others):
         return parts

@@ -38,13 +38,17 @@ class Pair:
         return [self.value, self.error] if self.error else [self.value]
 
 
+#: One band in one aperture: a magnitude, a flux, or both. The first is the one that was asked for, if either was.
+Measurement = tuple[Pair, ...]
+
+
 def find_errors(table: Table, columns: Sequence[Column]) -> dict[Column, Column]:
     """The error column of each of these columns that has one. No column is in two pairs."""
     by_spelling = defaultdict(list)
-    by_words = defaultdict(list)
+    by_stem = defaultdict(list)
     for column in columns:
         by_spelling[_squeezed(column.name).lower()].append(column)
-        by_words[parse_name(column.name).key].append(column)
+        by_stem[_stem(parse_name(column.name))].append(column)
     unmarked = list(_unmarked(columns))
     errors: dict[Column, Column] = {}
     paired: set[Column] = set()
@@ -65,10 +69,17 @@ def find_errors(table: Table, columns: Sequence[Column]) -> dict[Column, Column]
     # Or the mark stands in place of "mag" or "flux": mag_g and err_g, or EAZY's F205 and E205.
     for error, stem in unmarked:
         name = parse_name(stem)
-        alike = [value for value in by_words.get(name.key, []) if value not in paired]
-        pair(error, stem, [value for value in alike if name.kind in (None, parse_name(value.name).kind)])
+        alike = [value for value in by_stem.get(_stem(name), []) if value not in paired]
+        alike = [value for value in alike if not name.kind or parse_name(value.name).kind in (None, name.kind)]
+        same_aperture = [value for value in alike if parse_name(value.name).key == name.key]
+        pair(error, stem, same_aperture or (alike if name.stem and not name.aperture else []))
         pair(error, f"f{stem}", by_spelling.get(f"f{stem}".lower(), []))
     return errors
+
+
+def is_error_name(column: Column) -> bool:
+    """Whether a column that has no value beside it is still an error, and so not a band."""
+    return any(mark.search(column.name) for mark in _MARKS[:-3])
 
 
 def spread_of(error: Column) -> str:
@@ -86,6 +97,10 @@ def _unmarked(columns: Sequence[Column]) -> Iterator[tuple[Column, str]]:
         for column in ordered:
             for match in mark.finditer(column.name):
                 yield column, column.name[: match.start()] + column.name[match.end() :]
+
+
+def _stem(name: Name) -> frozenset[str]:
+    return frozenset(word.lower() for word in name.stem)
 
 
 def _squeezed(name: str) -> str:

@@ -82,7 +82,7 @@ class Catalogue:
         listed = expected is not None or any("*" not in item for item in options.bands or ())
         self.bands = self._choice.bands if listed else blue_to_red(self._choice.bands, {}, head, listed)
         #: By band, the curves of --filters as they were typed.
-        self.filter_names = pair_curves(filters, self.bands, listed) if filters else {}
+        self.filter_names = pair_curves(filters, self.bands, self.table, listed) if filters else {}
         self.filters = {**(curves or {}), **{band: load_filter(name) for band, name in self.filter_names.items()}}
         refuse_wrong_units(self.bands, self.filters)
         if expected is None and not (listed and as_listed):

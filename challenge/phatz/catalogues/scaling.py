@@ -34,7 +34,13 @@ class Scales:
     def band(self, name: str, pairs: Sequence[Pair], offset: float | None) -> Band:
         """Of a magnitude and a flux, the flux is used if its unit is known: it keeps the non-detections."""
         options = self._options
-        pair, scale = self._pair_and_scale(pairs)
+        found = self._pair_and_scale(pairs)
+        if not found and not options.assume_unit:
+            raise NoUnit(
+                f"{self._source}: {pairs[0].value.name!r} is a flux, and the file gives no unit. "
+                "Give --unit (such as uJy or nJy) or --zeropoint."
+            )
+        pair, scale = found or (pairs[0], 1.0)
         if scale is None and not is_apparent(pair, self._head):
             raise Refusal(
                 f"{self._source}: {pair.value.name!r} is taken for a magnitude, but its values are near "
@@ -51,6 +57,7 @@ class Scales:
             not_observed=(*options.not_observed, *missing),
             not_detected=options.not_detected,
             upper_limits=options.upper_limits,
+            unit_assumed=not found,
         )
         return replace(band, typical_error=self._typical_error(band))
 
@@ -87,7 +94,8 @@ class Scales:
             )
         return "flux"
 
-    def _pair_and_scale(self, pairs: Sequence[Pair]) -> tuple[Pair, float | None]:
+    def _pair_and_scale(self, pairs: Sequence[Pair]) -> tuple[Pair, float | None] | None:
+        """The scale is None for magnitudes. There is nothing to return for a flux with no unit."""
         kinds = {pair.kind: pair for pair in pairs}
         bare = kinds.get(None) or kinds.get("other")
         if bare and len(pairs) == 1:
@@ -99,16 +107,9 @@ class Scales:
             scale = self._given or _own_scale(flux)
             if scale is None and magnitude:
                 scale = self._scale_from(magnitude, flux)
-            if scale is None and not magnitude and self._options.assume_unit:
-                scale = 1.0
             if scale is not None:
                 return flux, scale
-        if magnitude:
-            return magnitude, None
-        raise NoUnit(
-            f"{self._source}: {pairs[0].value.name!r} is a flux, and the file gives no unit. "
-            "Give --unit (such as uJy or nJy) or --zeropoint."
-        )
+        return (magnitude, None) if magnitude else None
 
     def _scale_from(self, magnitude: Pair, flux: Pair) -> float | None:
         """None unless they are the same measurement, row by row."""

@@ -18,7 +18,6 @@ from phatz.errors import Refusal, listing, unknown
 from phatz.tables.table import Column, Table
 
 
-
 @dataclass(frozen=True)
 class Choice:
     bands: list[Band]

@@ -66,4 +66,4 @@ def rank_correlation(first: Floats, second: Floats) -> float:
         if len(counts) < 2 or len(values) < 10:
             return 0.0
         ranks.append((np.cumsum(counts) - counts / 2)[which])
-    return float(np.corrcoef(*ranks).flat[1])
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1])

@@ -130,7 +130,11 @@ def _is_aperture(word: str) -> bool:
 
 def _unglued(word: str) -> list[str]:
     """`gMeanPSFMag` as g, Mean, PSF and Mag; but `image` and `magnification` stay whole."""
-    parts = [part for part in re.split(rf"(flux|fnu|ab(?=mag)|mag(?:nitude)?|{_APERTURE})", word, flags=re.IGNORECASE) if part]
+    parts = [
+        part
+        for part in re.split(rf"(flux|fnu|ab(?=mag)|mag(?:nitude)?|{_APERTURE})", word, flags=re.IGNORECASE)
+        if part
+    ]
     others = [part for part in parts if part.lower() not in _KINDS and not _is_aperture(part)]
     if len(others) <= 1 and all(usual_wavelength(part) or part.isdigit() or part.lower() == "f" for part in others):
         return parts

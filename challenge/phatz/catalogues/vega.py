@@ -24,10 +24,14 @@ def offset_key(measurement: Measurement, offsets: Mapping[str, float], head: Hea
     return next((key for key in offsets if key.lower() in names), None)
 
 
-def vega_offsets(table: Table, chosen: Mapping[str, Measurement], given: Mapping[str, float], head: Head) -> dict[str, float]:
+def vega_offsets(
+    table: Table, chosen: Mapping[str, Measurement], given: Mapping[str, float], head: Head
+) -> dict[str, float]:
     """By band. Every item of --vega must find its band, and every Vega band its item."""
     others = {key: offset for key, offset in given.items() if key not in chosen}
-    keys = {name: name if name in given else offset_key(measurement, others, head) for name, measurement in chosen.items()}
+    keys = {
+        name: name if name in given else offset_key(measurement, others, head) for name, measurement in chosen.items()
+    }
     if strange := [key for key in given if key not in keys.values()]:
         raise Refusal(f"--vega: {unknown('band', strange[0], chosen)}")
     for name, measurement in chosen.items():

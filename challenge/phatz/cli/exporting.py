@@ -1,13 +1,16 @@
 """The command that writes data for other tools."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
+
+import typer
 
 import phatz
 from phatz.cli import options
 from phatz.cli.application import command
-from phatz.cli.options import PublicFolder, argument, option
+from phatz.cli.options import argument, option
 from phatz.cli.output import say
+from phatz.cli.reading import with_reading_options
 
 
 class Tool(StrEnum):
@@ -18,13 +21,21 @@ class Tool(StrEnum):
     csv = "csv"
 
 
-@command("phatz export public lephare-run --for lephare")
+@command(
+    "phatz export public lephare-run --for lephare",
+    "phatz export eazy-run --for eazy --catalogue survey.fits --filters decam_g,decam_r,decam_i,decam_z",
+)
+@with_reading_options(without=("redshift",))
 def export(
-    public: PublicFolder,
-    out: Annotated[str, argument("A new folder.", "OUT")],
+    folders: Annotated[list[str], argument("A challenge's public folder, and a new folder.", "[PUBLIC] OUT")],
     tool: Annotated[Tool, option("What to write the data for.", "lephare|eazy|rail|fits|csv", "--for")],
     track: options.Track = None,
+    catalogue: Annotated[str | None, option("Your own catalogue, in place of the test set.", "FILE")] = None,
+    **reading: Any,
 ) -> None:
-    """Write the public data as another tool's input."""
-    folder = phatz.export(public, out, tool.value, track=track)
+    """Write the public data, or your own catalogue, as another tool's input."""
+    if len(folders) > 2:
+        raise typer.BadParameter("Give one public folder and one new folder.")
+    public = folders[0] if len(folders) == 2 else None
+    folder = phatz.export(public, folders[-1], tool.value, track=track, catalogue=catalogue, **reading)
     say(f"Wrote {folder}." + (f" Run it with: python {folder / 'run.py'}" if (folder / "run.py").exists() else ""))

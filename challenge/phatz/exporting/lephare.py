@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from phatz.exporting.inputs import Inputs
 from phatz.exporting.tool_files import copy_script, curves_and_templates, save, write_settings, write_text_catalogue
 from phatz.photometry.dust import calzetti
 from phatz.photometry.igm import madau
-from phatz.public import Public, Track
 
 #: LePhare reads fluxes in erg/s/cm²/Hz.
 CGS = 1e-29
@@ -20,10 +20,10 @@ OUTPUTS = [
 ]
 
 
-def export_lephare(public: Public, track: Track, folder: Path) -> None:
-    manifest, data = public.manifest, folder / "lephare-data"
-    filters, seds = curves_and_templates(public, track, "LePhare")
-    for index, (band, curve) in enumerate(zip(track.bands, filters, strict=True)):
+def export_lephare(inputs: Inputs, folder: Path) -> None:
+    data = folder / "lephare-data"
+    filters, seds = curves_and_templates(inputs, "LePhare")
+    for index, (band, curve) in enumerate(zip(inputs.bands, filters, strict=True)):
         save(data / "filt" / f"{index}-{band}.pb", curve.wavelength, curve.response, band)
     for index, sed in enumerate(seds):
         save(data / "sed" / "GAL" / f"{index}.sed", sed.wavelength, sed.flux, sed.name)
@@ -33,11 +33,11 @@ def export_lephare(public: Public, track: Track, folder: Path) -> None:
     _write_physics(data)
     (data / "alloutputkeys.txt").write_text("".join(" ".join(row) + "\n" for row in OUTPUTS), "utf-8")
     (folder / "output.para").write_text("".join(f"{row[0]}\n" for row in OUTPUTS), "utf-8")
-    write_text_catalogue(folder / "test.in", public, track, [f"{k}_{band}" for band in track.bands for k in "fe"], CGS)
+    write_text_catalogue(folder / "test.in", inputs, [f"{k}_{band}" for band in inputs.bands for k in "fe"], CGS)
 
-    exact, count = manifest.exact_templates, len(track.bands)
+    exact, count = inputs.exact_templates, len(inputs.bands)
     settings = {
-        "FILTER_LIST": ",".join(f"{index}-{band}.pb" for index, band in enumerate(track.bands)),
+        "FILTER_LIST": ",".join(f"{index}-{band}.pb" for index, band in enumerate(inputs.bands)),
         "TRANS_TYPE": 1,
         "FILTER_CALIB": 0,
         "FILTER_FILE": "filters",
@@ -50,7 +50,7 @@ def export_lephare(public: Public, track: Track, folder: Path) -> None:
         "CAT_IN": "test.in",
         "CAT_FMT": "MEME",
         "INP_TYPE": "F",
-        "Z_STEP": f"{manifest.redshift_step:g},{manifest.redshift_range[0]:g},{manifest.redshift_range[1]:g}",
+        "Z_STEP": f"{inputs.redshift_step:g},{inputs.redshift_range[0]:g},{inputs.redshift_range[1]:g}",
         "EXTINC_LAW": "calzetti.dat",
         "EB_V": "0" if exact else "0,0.1,0.2,0.3",
         "MOD_EXTINC": "0,0" if exact else f"1,{len(seds)}",

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from phatz.exporting.inputs import Inputs
 from phatz.exporting.tool_files import save
-from phatz.public import Public, Track, write_catalogue
+from phatz.public import write_catalogue
 
 
-def export_plain(extension: str, public: Public, track: Track, folder: Path) -> None:
-    for part, size in (("train", track.train_size), ("test", track.test_size)):
-        if size:
-            others = list(next(public.chunks(part, track)).columns)
-            write_catalogue(folder / f"{part}.{extension}", public.chunks(part, track), others)
-    for band, curve in zip(track.bands, public.filters(track.bands), strict=False):
+def export_plain(extension: str, inputs: Inputs, folder: Path) -> None:
+    for part, chunks in (("train", inputs.train), ("test", inputs.test)):
+        if chunks:
+            write_catalogue(folder / f"{part}.{extension}", chunks(), list(next(chunks()).columns))
+    for band, curve in zip(inputs.bands, inputs.filters, strict=False):
         save(
             folder / "filters" / f"{band}.txt", curve.wavelength, curve.response, "wavelength/Angstrom response/photon"
         )
-    for sed in public.seds("templates"):
+    for sed in inputs.templates:
         save(folder / "templates" / f"{sed.name}.txt", sed.wavelength, sed.flux, "wavelength/Angstrom f_lambda")

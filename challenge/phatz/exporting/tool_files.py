@@ -8,9 +8,9 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.errors import Refusal
+from phatz.exporting.inputs import Inputs
 from phatz.photometry.filters import Filter
 from phatz.photometry.seds import Sed
-from phatz.public import Public, Track
 
 
 def save(path: Path, x: Floats, y: Floats, header: str = "") -> None:
@@ -22,28 +22,36 @@ def copy_script(tool: str, folder: Path) -> None:
     shutil.copyfile(Path(__file__).parent / "scripts" / f"run_{tool}.py", folder / "run.py")
 
 
-def curves_and_templates(public: Public, track: Track, tool: str) -> tuple[list[Filter], list[Sed]]:
+def curves_and_templates(inputs: Inputs, tool: str) -> tuple[list[Filter], list[Sed]]:
     """The templates have zeros added at both ends, since the tools would otherwise extend them in their own ways."""
-    filters, seds = public.filters(track.bands), public.seds("templates")
-    if not filters or not seds:
+    if not inputs.filters or not inputs.templates:
         raise Refusal(
-            f"{tool} needs filter curves and templates, which {public.folder} lacks. Export --for rail, fits or csv."
+            f"{tool} needs filter curves and templates, which {inputs.source} lacks. "
+            "Export --for rail, fits or csv; or give --filters with --catalogue."
         )
     padded = []
-    for sed in seds:
+    for sed in inputs.templates:
         below = np.array([10, sed.wavelength[0] - 0.1] if sed.wavelength[0] > 11 else [])
         above = sed.wavelength[-1] * np.array([1.0001, 100])
         padded.append(Sed(sed.name, np.r_[below, sed.wavelength, above], np.r_[0 * below, sed.flux, 0 * above]))
-    return filters, padded
+    return list(inputs.filters), padded
 
 
-def write_text_catalogue(path: Path, public: Public, track: Track, names: Sequence[str], scale: float) -> None:
+def write_text_catalogue(path: Path, inputs: Inputs, names: Sequence[str], scale: float) -> None:
     """Each band's flux and error, times `scale`; −99 where it was not observed."""
     with path.open("w", encoding="utf-8") as file:
         file.write(f"# id {' '.join(names)}\n")
-        for chunk in public.chunks("test", track):
+        for chunk in inputs.test():
             values = np.nan_to_num(np.dstack([chunk.flux, chunk.error]).reshape(len(chunk), -1) * scale, nan=-99)
-            np.savetxt(file, np.c_[chunk.ids, values], ["%d"] + ["%.7g"] * values.shape[1])
+            # The ids never pass through floats, which would round long ones.
+            row = "%s" + " %.7g" * values.shape[1] + "\n"
+            file.writelines(row % (_field(id), *fluxes) for id, fluxes in zip(chunk.ids, values.tolist(), strict=True))
+
+
+def _field(id: int | str) -> str:
+    if not isinstance(id, str):
+        return str(id)
+    return '"' + " ".join(id.split()).replace('"', '""') + '"'
 
 
 def write_settings(path: Path, settings: Mapping[str, object]) -> None:

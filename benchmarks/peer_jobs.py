@@ -112,10 +112,9 @@ def eazy_real(folder: str, eazy_data: str, templates: str, floor: str) -> dict[s
     start = time.process_time()
     photoz.fit_catalog(n_proc=0, get_best_fit=False, prior=False, beta_prior=False)
     seconds = time.process_time() - start
-    photoz.compute_lnp(prior=False, beta_prior=False)
     photoz.evaluate_zml(prior=False, beta_prior=False)
     np.savez("fitted.npz", ids=photoz.OBJID, grid=photoz.zgrid, log_likelihood=photoz.lnp, best=photoz.zml)
-    return {"seconds": seconds}
+    return {"seconds": seconds, "objects": len(photoz.OBJID)}
 
 
 def rail_estimate(folder: str, algorithm: str) -> dict[str, Any]:

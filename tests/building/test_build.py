@@ -8,7 +8,6 @@ from scipy import stats
 
 import phatz
 from phatz import Refusal
-from phatz.building import build
 from phatz.building.spec_files import bundled_specs, load_spec
 from support import contents, downloaded, truth_of
 
@@ -54,7 +53,7 @@ def test_a_challenge_is_never_overwritten_and_an_interrupted_build_leaves_nothin
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(build, "create_ledger", interrupt)
+    monkeypatch.setattr("phatz.hosting.founding.create_ledger", interrupt)
     with pytest.raises(KeyboardInterrupt):
         phatz.build("phat0", tmp_path / "half", test=50, train=50)
     assert not list(tmp_path.iterdir())

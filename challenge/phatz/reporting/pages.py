@@ -13,7 +13,7 @@ from phatz import __version__
 from phatz.building.yardsticks import CONTROL
 from phatz.content import bundled, template
 from phatz.figures.comparison import Comparison, Contender
-from phatz.figures.drawing import Chart
+from phatz.figures.drawing import AnyChart
 from phatz.hosting.standings import Board, Entry
 from phatz.reporting.folder import Files
 from phatz.reporting.standing_charts import STANDING_CHARTS
@@ -120,7 +120,7 @@ def contenders(board: Board, alike: Sequence[Board] = ()) -> list[Contender]:
     return found
 
 
-def draw(charts: Iterable[Chart], data: Any, forms: tuple[str, ...] = ("svg",)) -> dict[str, bytes]:
+def draw(charts: Iterable[AnyChart], data: Any, forms: tuple[str, ...] = ("svg",)) -> dict[str, bytes]:
     return {f"{chart.name}.{form}": content for chart in charts for form, content in chart.render(data, forms).items()}
 
 

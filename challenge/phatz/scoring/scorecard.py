@@ -40,6 +40,8 @@ class Scorecard:
     #: Rows of the result that the truth has, and that it lacks.
     found: int = 0
     ignored: int = 0
+    #: By subsample: its own `missing`, and `missing_pdfs` if there are PDFs. A count that is withheld is left out.
+    subsample_missing: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
 
     @property
     def has_pdfs(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from phatz.arrays import Bools, Floats, Ids
 from phatz.errors import Refusal
-from phatz.figures.drawing import Chart
+from phatz.figures.drawing import AnyChart
 from phatz.public import Manifest, Public, Track
 from phatz.results.options import ReadOptions
 from phatz.results.truth import Truth
@@ -18,6 +18,7 @@ from phatz.scoring.declaration import Metric
 from phatz.scoring.disclosure import Disclosure
 from phatz.scoring.evaluation import ALL
 from phatz.scoring.scorecard import Scorecard
+from phatz.scoring.statistics import Score
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,28 @@ class Validation:
         return f"Valid for track {self.track}: {'; '.join([covered, *self.notes])}."
 
 
+@dataclass(frozen=True)
+class Finding:
+    """One line of an entry's diagnosis."""
+
+    #: A word or two, such as "Biased"; and a sentence that gives the evidence.
+    label: str
+    sentence: str
+    #: Whether it is something to mend.
+    is_fault: bool = True
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """A table of a task's own, for an entry's page."""
+
+    title: str
+    #: Of the first column, which names the rows.
+    heading: str
+    #: By the row's name, then by metric.
+    rows: Mapping[str, Mapping[str, Score]]
+
+
 class Task(ABC):
     """What a track asks for. Building, hosting, reporting and serving know entries only through this."""
 
@@ -95,12 +118,14 @@ class Task(ABC):
     #: Paragraphs that explain the symbols and conventions of the metrics.
     conventions: Sequence[str] = ()
     #: Figures of one entry, drawn from its `Scorecard`; and of several, drawn from a `Comparison`.
-    entry_charts: Sequence[Chart] = ()
-    comparison_charts: Sequence[Chart] = ()
+    entry_charts: Sequence[AnyChart] = ()
+    comparison_charts: Sequence[AnyChart] = ()
     #: If any score would give the answer away, no track of the challenge shows scores until it closes.
     allows_feedback: bool = True
     #: Whether what a code estimates is an entry. Its boards then have reference codes and yardsticks.
     takes_estimates: bool = False
+    #: What its control does, as a sentence for the boards that have one.
+    control_note: str = ""
 
     @abstractmethod
     def contests(self, rank: str) -> Sequence[Contest]:
@@ -136,3 +161,14 @@ class Task(ABC):
     def describe(self, card: Scorecard) -> list[str]:
         """Sentences for the entry's page."""
         return [f"{card.objects:,} objects, of which {card.missing:,} have no prediction."]
+
+    def diagnose(self, card: Scorecard) -> list[Finding]:
+        """What is plainly wrong or right with an entry. The card holds only what may be shown, so this may be too."""
+        return []
+
+    def tables(self, card: Scorecard) -> list[ScoreTable]:
+        return []
+
+    def extra_rows(self, card: Scorecard) -> dict[str, list[dict[str, Any]]]:
+        """An entry's rows of further CSV files in a score report, by file name."""
+        return {}

@@ -16,9 +16,10 @@ from phatz.estimation.recalibration import Recalibration
 from phatz.files import refuse_overwriting, user_path
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.summaries import point_estimate
+from phatz.results.joining import open_results
+from phatz.results.marks import Marks
 from phatz.results.options import STATISTICS, ReadOptions
-from phatz.results.read import Result
-from phatz.results.truth import Truth, read_truth
+from phatz.results.truth import Truth
 from phatz.results.write import ResultRows, write_result
 from phatz.scoring.cuts import refuse_disjoint
 from phatz.tables.read import expand, is_path
@@ -34,58 +35,69 @@ def combine(
     learn: Sequence[Any],
     truth: Any,
     redshift: str | None = None,
+    weight: str | None = None,
     **reading: Any,
 ) -> Path:
     """Merge several codes' results into one, and return its path.
 
     `learn` is the same codes' predictions, in the same order, for objects of the `truth` that they were not trained on.
+    `redshift`, `weight` and `reading` are as for `evaluate`.
     """
     if is_path(results) or is_path(learn) or len(results) < 2 or len(learn) != len(results):
         raise Refusal(
             "Give two or more results, and after --learn the held-out predictions of each, in the same order."
         )
-    sources, members, known = _learning(
-        results, learn, truth, redshift, user_path(out), ReadOptions(**reading), pdfs_only=False
-    )
+    options = ReadOptions(**reading)
+    files = _truth_files(truth, redshift, weight, options, user_path(out))
+    sources, members, known = _learning(results, learn, files, user_path(out), options, pdfs_only=False)
     refuse_disjoint([source.result for source in sources])
     pool = Pool.fit(members, sources[0].grid, known.z, known.weight)
     powers = pool.powers.reshape(len(sources), -1).sum(axis=1)
-    for source, weight, power in zip(sources, pool.weights, powers, strict=False):
+    for source, share, power in zip(sources, pool.weights, powers, strict=False):
         log.info(
-            f"{source.result.label}: weight {weight:.2f}, and power {power:.2f} in a product of weight "
+            f"{source.result.label}: weight {share:.2f}, and power {power:.2f} in a product of weight "
             f"{pool.weights[-1]:.2f}"
         )
-    return _write(user_path(out), sources, pool)
+    return _write(user_path(out), sources, pool, "combine")
 
 
 def calibrate(
-    result: Any, out: str | Path, *, learn: Any, truth: Any, redshift: str | None = None, **reading: Any
+    result: Any,
+    out: str | Path,
+    *,
+    learn: Any,
+    truth: Any,
+    redshift: str | None = None,
+    weight: str | None = None,
+    **reading: Any,
 ) -> Path:
-    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return `out`."""
-    sources, (pdf,), known = _learning(
-        [result], [learn], truth, redshift, user_path(out), ReadOptions(**reading), pdfs_only=True
-    )
+    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return `out`.
+
+    `redshift`, `weight` and `reading` are as for `evaluate`.
+    """
+    options = ReadOptions(**reading)
+    files = _truth_files(truth, redshift, weight, options, user_path(out))
+    sources, (pdf,), known = _learning([result], [learn], files, user_path(out), options, pdfs_only=True)
     recalibration = Recalibration.fit(pdf, sources[0].grid, known.z, known.weight)
-    return _write(user_path(out), sources, lambda members: recalibration(members[0]))
+    return _write(user_path(out), sources, lambda members: recalibration(members[0]), "calibrate")
+
+
+def _truth_files(truth: Any, redshift: str | None, weight: str | None, options: ReadOptions, out: Path) -> TruthFiles:
+    output_format(out)
+    refuse_overwriting(out, expand(truth) if is_path(truth) else [])
+    return TruthFiles(truth, redshift, options.id, weight, options.table)
 
 
 def _learning(
-    results: Sequence[Any],
-    learn: Sequence[Any],
-    truth: Any,
-    redshift: str | None,
-    out: Path,
-    options: ReadOptions,
-    pdfs_only: bool,
+    results: Sequence[Any], learn: Sequence[Any], truth: TruthFiles, out: Path, options: ReadOptions, pdfs_only: bool
 ) -> tuple[list[Source], list[Floats], Truth]:
-    output_format(out)
-    opened, teachers = ([Result(source, options, pdfs_only=pdfs_only) for source in some] for some in (results, learn))
-    refuse_overwriting(
-        out,
-        [*(path for result in opened + teachers for path in result.paths), *(expand(truth) if is_path(truth) else ())],
-    )
-    known = read_truth(truth, redshift)
+    """The results as sources; and the held-out PDFs of each, with their truth."""
+    every, known = open_results([(None, source) for source in (*results, *learn)], options, truth, pdfs_only=pdfs_only)
+    opened, teachers = every[: len(results)], every[len(results) :]
+    refuse_overwriting(out, [path for result in every for path in result.paths])
     log.info(f"{known.source}: {known.description}")
+    for teacher in teachers:
+        known = without_training(Selection(np.ones(len(known), bool)), teacher, known).apply(known, teacher.label)
     for result, teacher in zip(opened, teachers, strict=True):
         log.info(f"{result.label}: {result.describe()}")
         if result.has_pdfs != teacher.has_pdfs:
@@ -101,14 +113,18 @@ def _learning(
     return [Source(result, grid, width) for result, width in zip(opened, widths, strict=True)], members, known
 
 
-def _write(out: Path, sources: Sequence[Source], function: Callable[[list[Floats]], Floats]) -> Path:
+def _write(out: Path, sources: Sequence[Source], function: Callable[[list[Floats]], Floats], command: str) -> Path:
     grid, asked = sources[0].grid, sources[0].result.options.point
     kind = asked if asked in STATISTICS else "best"
+    marks = Marks([source.result for source in sources])
 
     def rows(chunk: tuple[Ids, list[Floats]]) -> ResultRows:
-        pdfs = gridded(grid, function([pdf.astype(float) for pdf in chunk[1]]))
-        return ResultRows(chunk[0], {"z_phot": point_estimate(pdfs, kind)}, pdfs.y.astype(np.float32), grid)
+        ids, members = chunk
+        pdfs = gridded(grid, function([pdf.astype(float) for pdf in members]))
+        columns = {"z_phot": point_estimate(pdfs, kind), **marks.of(ids)}
+        return ResultRows(ids, columns, pdfs.y.astype(np.float32), grid)
 
+    made_by = [source.result.made_by or Path(source.result.label).name for source in sources]
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_result(out, map_chunks(rows, aligned(sources, out.parent)))
+    write_result(out, map_chunks(rows, aligned(sources, out.parent)), Provenance(command, {"from": made_by}))
     return out

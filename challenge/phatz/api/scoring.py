@@ -9,12 +9,15 @@ import numpy as np
 from phatz.api.notebook_inputs import named_results, with_ids
 from phatz.errors import Refusal
 from phatz.files import user_path
+from phatz.results.checks import check_guesses
+from phatz.results.joining import open_results
 from phatz.results.options import ReadOptions
-from phatz.results.read import Result
-from phatz.results.truth import read_truth
-from phatz.scoring.cuts import Selection, covered, refuse_disjoint, reweighted
+from phatz.results.truth import TruthFiles
+from phatz.results.write import IN_TRAINING
+from phatz.scoring.cuts import Selection, covered, refuse_disjoint, reweighted, without_training
 from phatz.scoring.metrics import Disclosure
 from phatz.scoring.scorecard import Scorecard, scorecard
+from phatz.tables.memory import is_bare
 from phatz.tables.numbers import numbers
 from phatz.tables.where import Expression
 
@@ -46,6 +49,7 @@ def evaluate(
     truth: Any,
     *,
     redshift: str | None = None,
+    weight: str | None = None,
     where: str | None = None,
     magnitude: str | None = None,
     weight_to: Any = None,
@@ -59,7 +63,9 @@ def evaluate(
 
     `results` is one result, a list of them, or a dict of them by name. Each, and the truth, is a path, a DataFrame, an
     astropy Table or a dict of arrays. Bare arrays are paired by position: redshifts, or PDFs with `grid`.
-    `reading` takes `point`, `ids`, `grid` and `error`.
+    `redshift` and `weight` name columns of the truth, and `reading` takes `id`, `point`, `pdf`, `table`, `ids`, `grid`
+    and `error`, all as `phatz score` does. Objects that a result marks as `in_training` are left out, unless `where`
+    names that column.
     """
     if not isinstance(where, str | None):
         raise Refusal(
@@ -67,20 +73,26 @@ def evaluate(
         )
     if report and user_path(report).is_file():
         raise Refusal(f"{report} is a file. Give --report a folder.")
+    paired_by_user = is_bare(truth)
     named, truth = with_ids(named_results(results), truth)
-    opened = [Result(source, ReadOptions(**reading), label=name) for name, source in named]
+    options = ReadOptions(**reading)
     cut = Expression(where) if where else None
-    known = read_truth(truth, redshift, [*(cut.names if cut else ()), *([magnitude] if magnitude else ())])
+    wanted = [*(cut.names if cut else ()), *([magnitude] if magnitude else ())]
+    opened, known = open_results(named, options, TruthFiles(truth, redshift, options.id, weight, options.table), wanted)
     log.info(f"{known.source}: {known.description}")
     if magnitude and magnitude not in known.columns:
         raise Refusal(f"{known.source} has no column {magnitude!r}. Give --magnitude one of: {known.names}.")
     for result in opened:
         log.info(f"{result.label}: {result.describe()}")
+        if not paired_by_user:
+            check_guesses(result, known)
     if weight_to is not None:
         known = reweighted(known, truth, redshift, weight_to)
     if len(opened) > 1:
         refuse_disjoint(opened)
     selections = [Selection.of(cut, result, known, scheduler) for result in opened]
+    if not (cut and IN_TRAINING in map(str.lower, cut.names)):
+        selections = [without_training(some, result, known) for result, some in zip(opened, selections, strict=True)]
     if common:
         shared = np.logical_and.reduce(
             [s.rows & covered(r, known, scheduler) for r, s in zip(opened, selections, strict=True)]
@@ -101,10 +113,11 @@ def evaluate(
         )
         if not card.found:
             raise Refusal(
-                f"{result.label} has no id in common with {known.source}. Give the truth of the same objects; "
-                "for estimates of a training set, use `phatz run --folds`."
+                f"{result.label} has no id in common with {known.source}. Give the truth of the same objects, or name "
+                "the ids with --id. A challenge gives its objects new ids, also when it is imported: score the output "
+                "of `phatz run --folds` with --truth DIR/public/train.parquet, and an entry with `phatz submit`."
             )
-        if card.ignored and not (cut or common):
+        if card.ignored and selection.rows.all():
             log.info(f"{result.label}: {card.ignored:,} rows are not in the truth, and are ignored.")
         cards.append(selection.widen(card))
     if report:

@@ -12,6 +12,8 @@ from phatz.tables.table import Limits
 
 #: The point estimates of a PDF.
 STATISTICS = ("best", "mean", "median", "mode")
+#: Given for a column, it says that the file has none.
+NONE = "none"
 
 
 @dataclass(frozen=True)

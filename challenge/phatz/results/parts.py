@@ -1,14 +1,16 @@
 """The files of one result. Most stand alone; qp's Parquet form is three files that belong together."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from phatz.errors import Refusal
-from phatz.tables.read import expand, is_path, open_table
-from phatz.tables.table import Block, Column, Limits, Table
+from phatz.tables.folders import Partition, expand, partition_of, with_partition
+from phatz.tables.read import is_path, open_table
+from phatz.tables.separate import Suits
+from phatz.tables.table import Limits, Table
 
 _QP_FILE = re.compile(r"(.*?)(data|meta|ancil|)(\.pq|\.parquet|\.parq)")
 
@@ -19,10 +21,12 @@ class Part:
     label: str
     #: Paths, or one table in memory. The first is streamed; the rest are small, and read whole.
     sources: tuple[Any, ...]
+    partition: Partition = ()
 
-    def open(self, limits: Limits) -> Table:
-        main, *sides = (open_table(source, self.label, limits) for source in self.sources)
-        return _joined(main, sides) if sides else main
+    def open(self, limits: Limits, table: str | None = None, suits: Suits | None = None) -> Table:
+        """`table` and `suits` choose among a file's tables, as in `open_table`."""
+        main, *sides = (open_table(source, self.label, limits, table, suits, strict=False) for source in self.sources)
+        return with_partition(_joined(main, sides) if sides else main, self.partition)
 
 
 def find_parts(source: Any, label: str = "the result") -> list[Part]:
@@ -33,7 +37,7 @@ def find_parts(source: Any, label: str = "the result") -> list[Part]:
     if not is_path(source):
         return [Part(label, (source,))]
     groups = dict.fromkeys(_companions(path) for path in expand(source))
-    return [Part(str(group[0]), group) for group in groups]
+    return [Part(str(group[0]), group, partition_of(group[0], source)) for group in groups]
 
 
 def _companions(path: Path) -> tuple[Path, ...]:
@@ -47,23 +51,11 @@ def _companions(path: Path) -> tuple[Path, ...]:
 
 
 def _joined(main: Table, sides: Sequence[Table]) -> Table:
+    if any(column.rows is None for column in main.columns):
+        raise Refusal(f"{main.source} is not the Parquet file that its name says. Write the ensemble again.")
     held = {
-        replace(column, key=(index, column.key)): side.read([column])[0]
+        replace(column, key=(index, column.key)): side.read([column])[0].__getitem__
         for index, side in enumerate(sides)
         for column in side.columns
     }
-
-    def scan(columns: Sequence[Column], size: int) -> Iterator[Block]:
-        streamed = [column for column in columns if column not in held]
-        if not streamed:
-            yield Block.holding(columns, [held[column] for column in columns])
-            return
-        start = 0
-        for block in main.blocks(streamed, size):
-            arrays = dict(zip(streamed, block.read(streamed), strict=True))
-            rows = slice(start, start := start + block.rows)
-            yield Block.holding(columns, [held[c][rows] if c in held else arrays[c] for c in columns])
-
-    if any(column.rows is None for column in main.columns):
-        raise Refusal(f"{main.source} is not the Parquet file that its name says. Write the ensemble again.")
-    return Table(main.source, [*main.columns, *held], scan, main.meta)
+    return main.adding(held)

@@ -1,29 +1,31 @@
 """Which columns of a table hold PDFs, and in which form."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.errors import Refusal, listing
-from phatz.results.grids import GRID_NAMES, checked, find_grid, side_array
-from phatz.results.options import STATISTICS, ReadOptions
+from phatz.errors import Refusal
+from phatz.results.grids import Grid, NoGrid, checked, find_grid, side_array
+from phatz.results.options import NONE, STATISTICS, ReadOptions
+from phatz.results.pdf_names import Series, all_series, find_vector, named_as_pdfs, several_pdfs, vectors
+from phatz.tables.names import alternatives, words
 from phatz.tables.numbers import as_text, numbers
-from phatz.tables.redshifts import is_estimate
+from phatz.tables.redshifts import estimate_candidates, is_main_estimate
 from phatz.tables.table import Block, Column, Table
 
 MOST_COMPONENTS = 64
 #: Knots that a Gaussian becomes; it sets how many rows make a block.
 _KNOTS_PER_COMPONENT = 301
-_VECTORS = ("pdf", "pdfs", "pz", "p_z", "p(z)", "pofz", "pdz", "yvals", "posterior", "pdf_bay_zg()", "pdf_min_zg()")
 _SAMPLES = ("samples", "z_samples", "draws", "z_draws")
-_NAMED_BY_REDSHIFT = re.compile(r"(p|pz|pdf|prob|z|)[_=(]?(?:z[_=]?)?(\d+(?:[.,]\d+)?(?:e-\d+)?)\)?")
-_LIKE_A_PDF = re.compile(r"(.*_)?(pdf|pz|prob|post)(?!_(mass|sfr|ssfr|age|ldust|lir|col|mref|.*zq)).*")
+#: Fewer columns, numbered from 0 or 1, may as well be a code's peaks.
+_FEWEST_NODES = 20
+#: Gives the grid of a column of PDFs.
+GridOf = Callable[[Column], Grid]
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class PdfColumns:
     description: str
     #: Values per object once loaded.
     width: int
+    #: The other columns that were used, such as a grid.
+    sides: Sequence[Column] = ()
+    on_given_grid: bool = False
 
     def load(self, block: Block, source: str) -> Any:
         from phatz.pdfs import forms
@@ -44,44 +49,118 @@ class PdfColumns:
         arrays = [numbers(values, column.name, source).reshape(block.rows, -1) for column, values in named]
         return getattr(forms, self.form)(*self.arguments(*arrays))
 
-
-def find_pdfs(table: Table, options: ReadOptions) -> PdfColumns | None:
-    if kind := table.find("pdf_name"):
-        return _qp(table, as_text(table.read([kind])[0].flat[0]), options)
-    vectors = [column for column in table.columns if column.width > 1 and column.name.lower() not in GRID_NAMES]
-    named = {column.name.lower(): column for column in vectors}
-    if "chi2" in named and table.find("zgrid"):
-        if table.meta.get("prior") is True or table.meta.get("bprior") is True:
-            raise Refusal(
-                f"{table.source}: eazy-py ran with a prior, which its CHI2 lacks. Score the .zout.fits file, "
-                "or write exp(lnp) as a `pdf` column."
-            )
-        return _gridded(table, [named["chi2"]], find_grid(table, named["chi2"], options), _likelihood)
-    for name in _SAMPLES:
-        if name in named:
-            return PdfColumns([named[name]], "from_samples", _as_given, f"{name}, as draws", 4 * named[name].width)
-    if "quantiles" in named:
-        return _quantiles(table, named["quantiles"], table.require("levels"))
-    if {"weights", "means", "stds"} <= named.keys():
-        return _qp(table, "mixmod", options)
-    found = [named[name] for name in _VECTORS if name in named][:1]
-    found = found or [column for name, column in named.items() if _LIKE_A_PDF.fullmatch(name)]
-    if not found and len(vectors) == 1 and _expects_pdfs(table, options):
-        found = vectors
-    if len(found) > 1:
-        raise Refusal(f"{table.source}: the PDFs may be any of {listing(c.name for c in found)}. Call one 'pdf'.")
-    if found:
-        return _gridded(table, found, find_grid(table, found[0], options))
-    return _one_column_a_node(table, options)
+    def require_usable(self, table: Table) -> None:
+        """It reads only as far as the first usable row."""
+        if not any(self.load(block, table.source).usable.any() for block in table.blocks(self.columns, 200)):
+            raise no_usable_pdf(table.source)
 
 
-def _expects_pdfs(table: Table, options: ReadOptions) -> bool:
-    """Whether a lone vector column of any name is a PDF, and not a spectrum or a row of magnitudes."""
-    has_grid = options.grid is not None or table.find(*GRID_NAMES) or table.meta.keys() & {*GRID_NAMES, "delta_z"}
-    has_point = options.point not in (None, *STATISTICS) or any(
-        is_estimate(table, c) for c in table.columns if c.width == 1
+def no_usable_pdf(source: str) -> Refusal:
+    return Refusal(
+        f"{source} has no usable PDF: every row is zero, negative or has NaN. "
+        "If they are log-probabilities, write their exponentials; or pass over them with --pdf none."
     )
-    return bool(has_grid) or not has_point
+
+
+def find_pdfs(table: Table, options: ReadOptions, overrule: bool) -> PdfColumns | None:
+    """With `overrule`, the grid of the `options` is taken before the file's."""
+    grid_of = partial(find_grid, table, given=options.nodes(), overrule=overrule)
+    if options.pdf:
+        return _chosen(table, options.pdf, grid_of)
+    if kind := table.find("pdf_name"):
+        return _ensemble(table, kind, grid_of)
+    named = {column.name.lower(): column for column in vectors(table)}
+    if "chi2" in named and table.find("zgrid"):
+        raise Refusal(
+            f"{table.source} has eazy-py's CHI2, which does not give its PDFs: it lacks the term for the template "
+            "error function, the cut at 1100 Å and any prior. Write exp(lnp) as a `pdf` column, or score the "
+            ".zout.fits file; or give --pdf CHI2 to take exp(−χ²/2) all the same."
+        )
+    for name in (*_SAMPLES, "quantiles"):
+        if name in named:
+            return _from_vector(table, named[name], grid_of)
+    if {"weights", "means", "stds"} <= named.keys():
+        return _qp(table, "mixmod", grid_of)
+    if vector := find_vector(table):
+        return _from_vector(table, vector, grid_of)
+    return _unnamed_vector(table, options, grid_of) or _one_column_a_node(table, options, grid_of)
+
+
+def _chosen(table: Table, option: str, grid_of: GridOf) -> PdfColumns | None:
+    for name in alternatives(option):
+        column = table.find(name)
+        kind = table.find("pdf_name")
+        if column and kind and column in (ensemble := _ensemble(table, kind, grid_of)).columns:
+            return ensemble
+        if column and column.width > 1:
+            return _from_vector(table, column, grid_of)
+        if name.lower() == NONE:
+            return None
+        # ANNZ2 puts a type before each name, as in F:ANNZ_PDF_0_.
+        for series in all_series(table):
+            if words(name) in (words(series.prefix), words(series.prefix.rpartition(":")[2])):
+                return _from_series(table, series, grid_of)
+    raise Refusal(
+        f"{table.source} has no vector column {option!r}, and no numbered columns whose names start so. "
+        f"Give --pdf one of: {table.names()}."
+    )
+
+
+def _from_vector(table: Table, column: Column, grid_of: GridOf) -> PdfColumns:
+    name = column.name.lower()
+    if name in _SAMPLES:
+        return PdfColumns([column], "from_samples", _as_given, f"{name}, as draws", 4 * column.width)
+    if name == "quantiles":
+        return _quantiles(table, column, table.require("levels"))
+    return _gridded(table, [column], grid_of(column), _likelihood if name == "chi2" else _side_by_side)
+
+
+def _unnamed_vector(table: Table, options: ReadOptions, grid_of: GridOf) -> PdfColumns | None:
+    """A vector of any name is the PDFs if it alone has a grid, or if there is nothing else to score.
+
+    Otherwise it is a spectrum, an interval or a row of magnitudes.
+    """
+    candidates = vectors(table)
+    gridded = {}
+    for column in candidates:
+        with suppress(Refusal):
+            gridded[column] = grid_of(column)
+    if len(gridded) > 1:
+        raise several_pdfs(table, [column.name for column in gridded])
+    for column, grid in gridded.items():
+        return _gridded(table, [column], grid)
+    has_point = options.point not in (None, *STATISTICS) or estimate_candidates(table)
+    if len(candidates) == 1 and not has_point and not all_series(table):
+        return _from_vector(table, candidates[0], grid_of)
+    return None
+
+
+def _one_column_a_node(table: Table, options: ReadOptions, grid_of: GridOf) -> PdfColumns | None:
+    every = all_series(table)
+    found = [series for series in every if series.plainly_named or named_as_pdfs(series.prefix)]
+    if not found and (given := options.nodes()) is not None:
+        found = [series for series in every if len(given) - len(series.columns) in (0, 1)]
+    if not found:
+        return None
+    found = [series for series in found if len(series.columns) >= _FEWEST_NODES] or found
+    has_point = any(map(is_main_estimate, table.columns))
+    try:
+        readings = [_from_series(table, series, grid_of) for series in found]
+    except NoGrid:
+        if has_point and not any(series.plainly_named and len(series.columns) >= _FEWEST_NODES for series in found):
+            return None
+        raise
+    if len(readings) > 1:
+        raise several_pdfs(table, [series.prefix for series in found])
+    return readings[0]
+
+
+def _from_series(table: Table, series: Series, grid_of: GridOf) -> PdfColumns:
+    columns = series.columns
+    if series.named_by_redshift:
+        return _gridded(table, columns, Grid(checked(series.numbers, len(columns), table.source)))
+    whole = replace(columns[0], name=f"{columns[0].name} to {columns[-1].name}", width=len(columns))
+    return _gridded(table, columns, grid_of(whole))
 
 
 def gaussians(point: Column, error: Column) -> PdfColumns:
@@ -89,15 +168,21 @@ def gaussians(point: Column, error: Column) -> PdfColumns:
     return PdfColumns([point, error], "from_mixture", _single, description, _KNOTS_PER_COMPONENT)
 
 
-def _qp(table: Table, kind: str, options: ReadOptions) -> PdfColumns:
+def _ensemble(table: Table, kind: Column, grid_of: GridOf) -> PdfColumns:
+    pdfs = _qp(table, as_text(table.first_rows([kind])[0].flat[0]), grid_of)
+    sides = filter(None, map(table.find, ("pdf_name", "pdf_version", "packing_type", "log_floor")))
+    return replace(pdfs, sides=[*pdfs.sides, *sides])
+
+
+def _qp(table: Table, kind: str, grid_of: GridOf) -> PdfColumns:
     if kind in ("interp", "interp_irregular", "hist"):
         values = table.require("pdfs" if kind == "hist" else "yvals")
-        return _gridded(table, [values], find_grid(table, values, options), densities=True)
+        return _gridded(table, [values], grid_of(values), densities=True)
     if kind == "packed_interp":
         values = table.require("ypacked")
         logarithmic, floor = (side_array(table, table.require(name))[0] for name in ("packing_type", "log_floor"))
         unpack = partial(_unpack, floor) if logarithmic else _side_by_side
-        return _gridded(table, [values], find_grid(table, values, options), unpack, densities=True)
+        return _gridded(table, [values], grid_of(values), unpack, densities=True)
     if kind == "quant":
         return _quantiles(table, table.require("locs"), table.require("quants"))
     if kind == "norm":
@@ -108,7 +193,10 @@ def _qp(table: Table, kind: str, options: ReadOptions) -> PdfColumns:
         if count > MOST_COMPONENTS or any(column.width != count for column in columns):
             raise Refusal(f"{table.source}: weights, means and stds must be equally wide, {MOST_COMPONENTS} at most.")
         return PdfColumns(columns, "from_mixture", _as_given, f"mixtures of {count}", count * _KNOTS_PER_COMPONENT)
-    raise Refusal(f"{table.source} is a qp ensemble of type {kind[:30]!r}. Convert it to 'interp' with qp.")
+    raise Refusal(
+        f"{table.source} is a qp ensemble of type {kind[:30]!r}. "
+        "Convert it to 'interp' with qp, or name a column of point estimates with --point."
+    )
 
 
 def _quantiles(table: Table, values: Column, column: Column) -> PdfColumns:
@@ -116,24 +204,7 @@ def _quantiles(table: Table, values: Column, column: Column) -> PdfColumns:
     if not (len(levels) == values.width > 1 and (np.diff(levels) > 0).all() and 0 <= levels[0] < levels[-1] <= 1):
         raise Refusal(f"{table.source}: {column.name!r} must be {values.width} ascending levels between 0 and 1.")
     description = f"{values.name}, as {len(levels)} quantiles"
-    return PdfColumns([values], "from_quantiles", partial(_as_given, levels), description, 4 * len(levels))
-
-
-def _one_column_a_node(table: Table, options: ReadOptions) -> PdfColumns | None:
-    by_prefix = defaultdict(list)
-    for column in table.columns:
-        if column.width == 1 and (match := _NAMED_BY_REDSHIFT.fullmatch(column.name.lower())):
-            by_prefix[match[1]].append((float(match[2].replace(",", ".")), column))
-    found = max([[], *by_prefix.values()], key=len)
-    found.sort(key=lambda pair: pair[0])
-    grid, columns = np.array([z for z, _ in found]), [column for _, column in found]
-    if len(columns) >= 3 and (grid != grid.round()).any() and grid[-1] < 99:
-        return _gridded(table, columns, checked(grid, len(columns), table.source))
-    # Whole numbers count the columns, or are percentiles like eazy-py's z025 and z160; they are not redshifts.
-    if len(columns) >= 5 and (np.diff(grid) == 1).all():
-        whole = Column(f"{columns[0].name} to {columns[-1].name}", None, None, len(columns))
-        return _gridded(table, columns, find_grid(table, whole, options))
-    return None
+    return PdfColumns([values], "from_quantiles", partial(_as_given, levels), description, 4 * len(levels), [column])
 
 
 def _side_by_side(*arrays: Floats) -> Floats:
@@ -143,39 +214,45 @@ def _side_by_side(*arrays: Floats) -> Floats:
 def _gridded(
     table: Table,
     columns: list[Column],
-    grid: Floats | Column,
+    grid: Grid,
     decode: Callable[..., Floats] = _side_by_side,
     densities: bool = False,
 ) -> PdfColumns:
     width = sum(column.width for column in columns)
     name = columns[0].name if len(columns) == 1 else f"{columns[0].name} to {columns[-1].name}"
-    if isinstance(grid, Column):
-        arguments = partial(_own_grids, decode)
-        return PdfColumns([grid, *columns], "gridded", arguments, f"{name}, on the grids in {grid.name}", 2 * width)
-    nodes = len(grid) == width
+    sides = [grid.column] if grid.column else []
+    if grid.values is None:
+        description = f"{name}, on the grids in {sides[0].name}"
+        return PdfColumns([*sides, *columns], "gridded", partial(_own_grids, decode), description, 2 * width, sides)
+    knots = grid.values
+    nodes = len(knots) == width
     description = f"{name}, {'at' if nodes else 'in'} {width} {'nodes' if nodes else 'bins'}"
-    description += f" from {grid[0]:g} to {grid[-1]:g}"
-    cells = np.gradient(grid) if nodes else np.diff(grid)
+    description += f" from {knots[0]:g} to {knots[-1]:g}"
+    arguments = partial(_shared_grid, knots, decode)
+    cells = np.gradient(knots) if nodes else np.diff(knots)
     if not densities and decode is _side_by_side and _are_probabilities(table, columns, cells):
-        return PdfColumns(
-            columns, "gridded", partial(_per_cell, grid, cells), f"{description}, as probabilities", width
-        )
-    return PdfColumns(columns, "gridded", partial(_shared_grid, grid, decode), description, width)
+        description += ", as probabilities"
+        arguments = partial(_per_cell, knots, cells)
+    return PdfColumns(columns, "gridded", arguments, description, width, sides, grid.given)
 
 
 def _are_probabilities(table: Table, columns: list[Column], cells: Floats) -> bool:
-    """On an uneven grid: whether all rows sum to 1, and do not all integrate to 1. Densities show in one block."""
+    """On an uneven grid: whether most rows sum to 1, and more of them do so than integrate to 1."""
     if np.ptp(cells) < 1e-3 * cells.mean():
         return False
-    integrate_to_one = True
+    rows = summing = integrating = 0
     for block in table.blocks(columns):
         arrays = zip(columns, block.read(columns), strict=True)
         values = _side_by_side(*(numbers(v, c.name, table.source).reshape(block.rows, -1) for c, v in arrays))
         values = values[(values >= 0).all(axis=1) & np.isfinite(values).all(axis=1) & values.any(axis=1)]
-        if not np.allclose(values.sum(axis=1), 1, atol=0.02):
-            return False
-        integrate_to_one &= np.allclose(values @ cells, 1, atol=0.02)
-    return not integrate_to_one
+        rows += len(values)
+        # Some probability may have been cut off with the tails, or lost in rounding.
+        summing += np.isclose(values.sum(axis=1), 0.96, atol=0.06).sum()
+        integrating += np.isclose(values @ cells, 1, atol=0.02).sum()
+        # Densities show in one block.
+        if rows >= 1000 and summing < 0.1 * rows:
+            break
+    return bool(summing > rows / 2 and summing > integrating)
 
 
 def _as_given(*arrays: Floats) -> tuple[Floats, ...]:
@@ -190,8 +267,8 @@ def _shared_grid(grid: Floats, decode: Callable[..., Floats], *arrays: Floats) -
     return grid, decode(*arrays)
 
 
-def _own_grids(decode: Callable[..., Floats], grids: Floats, values: Floats) -> tuple[Floats, ...]:
-    return grids, decode(values)
+def _own_grids(decode: Callable[..., Floats], grids: Floats, *arrays: Floats) -> tuple[Floats, ...]:
+    return grids, decode(*arrays)
 
 
 def _per_cell(grid: Floats, cells: Floats, *arrays: Floats) -> tuple[Floats, ...]:

@@ -1,7 +1,7 @@
 """A result as a stream of ids, point estimates and PDFs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,18 +11,20 @@ import numpy as np
 
 from phatz.arrays import Array, Floats, Ids
 from phatz.chunks import map_chunks
-from phatz.errors import Refusal, check_format
+from phatz.errors import Refusal
 from phatz.files import user_path
 from phatz.progress import progress
-from phatz.results.options import STATISTICS, ReadOptions
+from phatz.results.meaning import Meaning, Purpose, interpret, may_be_a_result
+from phatz.results.options import ReadOptions
 from phatz.results.parts import Part, find_parts
-from phatz.results.pdf_columns import PdfColumns, find_pdfs, gaussians
-from phatz.results.write import FORMAT_KEY, FORMAT_VERSION
-from phatz.tables.ids import canonical_ids, find_ids, refuse_repeats, require_ids
+from phatz.results.pdf_columns import PdfColumns, no_usable_pdf
+from phatz.tables.ids import canonical_ids, refuse_repeats, require_ids
 from phatz.tables.memory import is_bare
+from phatz.tables.names import alternatives
+from phatz.tables.numbers import numbers
 from phatz.tables.read import is_path, open_table
-from phatz.tables.redshifts import find_estimate, redshifts
-from phatz.tables.table import BLOCK_VALUES, Block, Column, Limits, Table
+from phatz.tables.redshifts import redshifts
+from phatz.tables.table import BLOCK_VALUES, Block, Column, Limits
 
 if TYPE_CHECKING:
     from phatz.pdfs.forms import Pdfs
@@ -37,20 +39,6 @@ class Predictions:
     z: Floats
     pdfs: "Pdfs | None" = None
     columns: dict[str, Array] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _Meaning:
-    """What the columns of one file are."""
-
-    table: Table
-    ids: Column | None
-    point: Column | str
-    pdfs: PdfColumns | None
-
-    @property
-    def point_name(self) -> str:
-        return self.point if isinstance(self.point, str) else self.point.name
 
 
 @dataclass(frozen=True)
@@ -83,25 +71,34 @@ class Result:
         options: ReadOptions | None = None,
         limits: Limits | None = None,
         label: str | None = None,
-        pdfs_only: bool = False,
+        **purpose: Any,
     ) -> None:
-        """With `pdfs_only`, PDFs are required and the file's own point estimates are not looked for."""
-        self._pdfs_only = pdfs_only
+        """`purpose` takes the fields of `Purpose`, such as `pdfs_only=True`."""
+        self._purpose = Purpose(**purpose)
         self.label = label or _label(source)
         self.parts = find_parts(source, self.label)
-        self.options, self.limits = options or ReadOptions(), limits or Limits()
-        self._first = self._interpret(self.parts[0])
-        self.point = self._first.point_name
-        self.has_pdfs = self._first.pdfs is not None
-        self.needs_ids = self._first.ids is None
+        self.options = options or ReadOptions()
+        self.limits = limits or Limits()
+        first = self._first = self._interpret(self.parts[0])
+        #: What each column of the first file is taken for.
+        self.reading = first.reading()
+        self.made_by = first.made_by()
+        self.point = first.point_name
+        self.point_is_of_pdf = isinstance(first.point, str)
+        self.guessed = first.guessed
+        self.has_pdfs = first.pdfs is not None
+        self.id_name = first.ids.name if first.ids else None
+        self.needs_ids = first.ids is None
+        #: Whether the ids are only the rows' numbers, from 0.
+        self.is_positional = self.needs_ids and self.options.ids is None
 
     def describe(self) -> str:
-        """Which columns are used."""
-        first = self._first
-        point = f"{self.point} of the PDF" if isinstance(first.point, str) else self.point
-        pdfs = first.pdfs.description if first.pdfs else "none"
-        point = "" if self._pdfs_only else f"point estimate: {point}; "
-        return f"ids: {first.ids.name if first.ids else 'from --ids'}; {point}PDFs: {pdfs}"
+        """Which columns are used, and which are not, in one line."""
+        said = [f"ids: {self.id_name or ('none' if self.is_positional else 'from --ids')}"]
+        if not self._purpose.pdfs_only:
+            said.append(f"point estimate: {self.point}{' of the PDF' if self.point_is_of_pdf else ''}")
+        said.append(f"PDFs: {self._first.pdfs.description if self._first.pdfs else 'none'}")
+        return "; ".join([*said, *self.reading.remarks()])
 
     def has_column(self, name: str) -> bool:
         return self._first.table.find(name) is not None
@@ -112,22 +109,29 @@ class Result:
         sources = [*(source for part in self.parts for source in part.sources), self.options.ids]
         return [user_path(source) for source in sources if is_path(source)]
 
-    def chunks(self, extra: Sequence[str] = (), pdfs: bool = True) -> Iterator[Chunk]:
-        """With the `extra` columns as they are. What concerns the whole file is refused after the last chunk."""
-        given = _given_ids(self.options.ids, self.limits) if self.needs_ids else np.empty(0)
+    def chunks(self, extra: Sequence[str] = (), pdfs: bool = True, most: int = BLOCK_VALUES) -> Iterator[Chunk]:
+        """Of about `most` rows at most, with the `extra` columns as they are.
+
+        What concerns the whole file is refused after the last chunk.
+        """
+        given = _given_ids(self.options, self.limits) if self.needs_ids and not self.is_positional else None
         seen: list[Ids] = []
         rows = 0
         for meaning in chain([self._first], map(self._like_the_first, self.parts[1:])):
-            table, form = meaning.table, meaning.pdfs if pdfs or not meaning.ids else None
+            table = meaning.table
+            form = meaning.pdfs if pdfs or not meaning.ids else None
             others = [table.require(name) for name in extra]
             scalars = [column for column in (meaning.ids, meaning.point, *others) if isinstance(column, Column)]
-            size = BLOCK_VALUES // max(8, form.width if form else 0)
+            size = min(most, BLOCK_VALUES // max(8, form.width if form else 0))
             for block in table.blocks([*scalars, *(form.columns if form else ())], size):
-                self.limits.check_rows(self.label, rows := rows + block.rows)
+                start = rows
+                rows += block.rows
+                self.limits.check_rows(self.label, rows)
                 arrays = dict(zip(scalars, block.read(scalars), strict=True))
-                ids = (
-                    canonical_ids(arrays[meaning.ids], table.source) if meaning.ids else given[rows - block.rows : rows]
-                )
+                if meaning.ids:
+                    ids = canonical_ids(arrays[meaning.ids], table.source)
+                else:
+                    ids = np.arange(start, rows) if given is None else given[start:rows]
                 if len(ids) < block.rows:
                     continue
                 refuse_repeats(ids, table.source)
@@ -136,13 +140,20 @@ class Result:
                 z = point if isinstance(point, str) else redshifts(arrays[point], point.name, table.source)
                 columns = {name: arrays[column] for name, column in zip(extra, others, strict=True)}
                 yield Chunk(table.source, ids, z, columns, block, form)
-        if self.needs_ids and rows != len(given):
+        if given is not None and rows != len(given):
             raise Refusal(
                 f"{self.label} has {rows:,} rows, but --ids gives {len(given):,}. They must match row by row."
             )
         if not rows:
             raise Refusal(f"{self.label} has no rows. Write it again.")
         refuse_repeats(np.concatenate(seen), self.label)
+
+    def column(self, name: str) -> tuple[Ids, Floats]:
+        """The ids, and one whole column as numbers."""
+        chunks = self.chunks([name], pdfs=False)
+        pairs = [(chunk.ids, numbers(chunk.columns[name], name, chunk.source)) for chunk in chunks]
+        ids, values = map(np.concatenate, zip(*pairs, strict=True))
+        return ids, values
 
     def ids(self) -> Ids:
         """In the order of the rows."""
@@ -166,54 +177,17 @@ class Result:
                 advance(rows)
                 yield output
         if self.has_pdfs and not pdfs:
-            raise Refusal(
-                f"{self.label} has no usable PDF: every row is zero, negative or has NaN. "
-                "If they are log-probabilities, write their exponentials."
-            )
+            raise no_usable_pdf(self.label)
         if not points:
             raise Refusal(
                 f"{self.label} has no redshift between −1 and 99 in {self.point!r}. Name another with --point."
             )
 
-    def _interpret(self, part: Part) -> _Meaning:
-        table, options = part.open(self.limits), self.options
-        version = table.find(FORMAT_KEY)
-        if version and (block := next(table.blocks([version]), None)):
-            check_format(block.read([version])[0][0], FORMAT_VERSION, table.source)
-        stated = table.meta.get(FORMAT_KEY, FORMAT_VERSION)
-        check_format(
-            stated.decode(errors="replace") if isinstance(stated, bytes) else stated, FORMAT_VERSION, table.source
-        )
+    def _interpret(self, part: Part) -> Meaning:
+        table = part.open(self.limits, self.options.table, partial(may_be_a_result, options=self.options))
+        return interpret(table, self.options, self._purpose)
 
-        pdfs = find_pdfs(table, options)
-        if options.point and not table.find(options.point):
-            present = (name for name in options.point.split(",") if table.find(name) or (pdfs and name in STATISTICS))
-            options = replace(options, point=next(present, options.point))
-        point: Column | str
-        if pdfs and (options.point in STATISTICS or self._pdfs_only):
-            point = "mean" if self._pdfs_only else str(options.point)
-        elif self._pdfs_only and not options.error:
-            raise Refusal(
-                f"{table.source} has no PDFs; its columns are: {table.names()}. "
-                "To take each estimate as a Gaussian, name the column of widths with --error."
-            )
-        elif options.point in STATISTICS and not table.find(str(options.point)):
-            raise Refusal(f"{table.source} has no PDFs to take the {options.point} of. Give --point a column instead.")
-        else:
-            point = table.require(options.point) if options.point else find_estimate(table, not pdfs) or "best"
-        if options.error and not pdfs and isinstance(point, Column):
-            pdfs = gaussians(point, table.require(options.error))
-        ids = find_ids(table)
-        if ids and ids == point:
-            raise Refusal(f"{table.source}: {ids.name!r} cannot be both the id and the redshift. Give each a column.")
-        if ids is None and options.ids is None:
-            raise Refusal(
-                f"{table.source} has no id column (its columns are: {table.names()}), and rows are never paired by "
-                "position. Call one column 'id', or name with --ids a table that has the ids in the same order."
-            )
-        return _Meaning(table, ids, point, pdfs)
-
-    def _like_the_first(self, part: Part) -> _Meaning:
+    def _like_the_first(self, part: Part) -> Meaning:
         meaning = self._interpret(part)
         kind = (meaning.point_name.lower(), meaning.pdfs is not None, meaning.ids is None)
         if kind != (self.point.lower(), self.has_pdfs, self.needs_ids):
@@ -235,8 +209,10 @@ def _apply(task: Callable[[Predictions, Any], Output], job: tuple[Chunk, Any]) -
     return task(predictions, job[1]), len(predictions.ids), int(np.isfinite(predictions.z).sum()), with_pdf
 
 
-def _given_ids(source: Any, limits: Limits) -> Ids:
+def _given_ids(options: ReadOptions, limits: Limits) -> Ids:
+    source = options.ids
     bare = is_bare(source) or isinstance(source, list | tuple | range)
     table = open_table({"id": source} if bare else source, None if is_path(source) else "--ids", limits)
-    column = require_ids(table, table.columns[0].name if len(table.columns) == 1 else None)
+    named = table.columns[0] if len(table.columns) == 1 else table.find(*alternatives(options.id))
+    column = require_ids(table, named.name if named else None)
     return canonical_ids(table.read([column])[0], table.source)

@@ -10,10 +10,16 @@ import numpy as np
 from phatz.arrays import Array, Bools, Floats, Ids, Ints
 from phatz.errors import Refusal
 from phatz.randomness import hash_ids
-from phatz.tables.ids import IdIndex, canonical_ids, refuse_repeats, require_ids
+from phatz.results.options import NONE
+from phatz.tables.ids import IdIndex, canonical_ids, choose_ids, refuse_repeats, require_ids
 from phatz.tables.numbers import weights
 from phatz.tables.read import is_path, open_tables
-from phatz.tables.redshifts import find_truth, redshifts, true_redshifts
+from phatz.tables.reading import Reading
+from phatz.tables.redshifts import find_truth, redshifts, true_redshifts, truth_candidates
+from phatz.tables.table import Column, Table
+
+#: The roles that every truth has. No column's name starts with a space, so they can stand among those.
+_OWN = _IDS, _REDSHIFT, _WEIGHTS = " ids", " redshift", " weights"
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,9 @@ class Truth:
     description: str = ""
     #: All the table's columns, for messages.
     names: str = ""
+    id_name: str = "id"
+    #: What each column of the first file was taken for.
+    reading: Reading | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -42,32 +51,91 @@ class Truth:
         return replace(self, ids=self.ids[rows], z=self.z[rows], weight=self.weight[rows], columns=columns)
 
 
-def read_truth(source: Any, redshift: str | None = None, wanted: Sequence[str] = (), as_stored: bool = False) -> Truth:
-    """Of the `wanted` columns, those that the table has are kept. `as_stored` keeps piles of placeholders."""
-    label = str(source) if is_path(source) else "the truth"
-    parts: list[dict[str, Array]] = []
-    for table in open_tables(source, label):
-        id_column, z_column, weight = require_ids(table), find_truth(table, redshift), table.find("weight", "weights")
-        others = {name: column for name in wanted if (column := table.find(name))}
-        if "redshift" in wanted:
-            others["redshift"] = z_column
-        ids, z, *rest = table.read([id_column, z_column, *others.values(), *([weight] if weight else [])])
-        z = redshifts(z, z_column.name, table.source)
-        part = {" ids": canonical_ids(ids, table.source), " z": z, **dict(zip(others, rest, strict=False))}
+class TruthFiles:
+    """A truth of which only the first header has been read, so that a result can choose its ids to match."""
+
+    def __init__(
+        self,
+        source: Any,
+        redshift: str | None = None,
+        id: str | None = None,
+        weight: str | None = None,
+        table: str | None = None,
+    ) -> None:
+        """`source` is a file, a folder, a glob or a table in memory. The rest are the options of `score`.
+
+        A truth that lacks `id` or `table` is read without them, since they may be meant for a result.
+        """
+        self.label = str(source) if is_path(source) else "the truth"
+        self._redshift = redshift
+        self._id = id
+        self._weight = weight
+        self._rest = open_tables(source, self.label, table, self._has_redshifts, strict=False)
+        self.first = next(self._rest)
+
+    def read(self, wanted: Sequence[str] = (), partner: str | None = None, as_stored: bool = False) -> Truth:
+        """Of the `wanted` columns, those that the table has are kept. It can be called once.
+
+        `partner` is the name of the result's ids. `as_stored` keeps redshifts that seem to be placeholders.
+        """
+        roles = self._roles(self.first, wanted, partner)
+        parts = [_read_part(self.first, roles)]
+        for table in self._rest:
+            parts.append(_read_part(table, self._roles(table, wanted, partner)))
+            if parts[-1].keys() != parts[0].keys():
+                raise Refusal(
+                    f"{table.source} has other columns than the rest of {self.label}. Give them all the same."
+                )
+        columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in roles}
+        ids = columns.pop(_IDS)
+        refuse_repeats(ids, self.label)
+        z = columns.pop(_REDSHIFT)
+        notes: list[str] = []
+        if not as_stored:
+            z, notes = true_redshifts(z, roles[_REDSHIFT].name, self.label)
+        weight = columns.pop(_WEIGHTS, np.ones(len(z)))
+
+        said = [f"{role.strip()}: {roles[role].name if role in roles else NONE}" for role in _OWN]
+        used = {
+            column: role.strip() if role in _OWN else "for cuts or figures" for role, column in reversed(roles.items())
+        }
+        reading = Reading(self.first, used, notes)
+        description = "; ".join([*said, *reading.remarks()])
+        known = np.flatnonzero(np.isfinite(z))
+        if not weight[known].any():
+            raise Refusal(f"{self.label} has no object to score ({description}). Check the file, or give --redshift.")
+        truth = Truth(self.label, ids, z, weight, columns, description, self.first.names(), roles[_IDS].name, reading)
+        return truth.select(known[np.argsort(hash_ids(ids[known]))])
+
+    def _has_redshifts(self, table: Table) -> bool:
+        return bool(table.find(self._redshift) if self._redshift else truth_candidates(table))
+
+    def _roles(self, table: Table, wanted: Sequence[str], partner: str | None) -> dict[str, Column]:
+        ids = choose_ids(table, self._id, partner) or require_ids(table)
+        roles = {_IDS: ids, _REDSHIFT: find_truth(table, self._redshift)}
+        if self._weight is None:
+            weight = table.find("weight", "weights")
+        else:
+            weight = None if self._weight.lower() == NONE else table.require(self._weight)
         if weight:
-            part[" weight"] = weights(rest[-1], z, weight.name, table.source)
-        if parts and part.keys() != parts[0].keys():
-            raise Refusal(f"{table.source} has other columns than the rest of {label}. Give them all the same.")
-        parts.append(part)
-        description = f"ids: {id_column.name}; redshift: {z_column.name}; weights: {weight.name if weight else 'none'}"
-    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
-    ids, z = columns.pop(" ids"), columns.pop(" z")
-    refuse_repeats(ids, label)
-    if not as_stored:
-        z, notes = true_redshifts(z, z_column.name, label)
-        description = "; ".join([description, *notes])
-    known = np.flatnonzero(np.isfinite(z))
-    truth = Truth(label, ids, z, columns.pop(" weight", np.ones(len(z))), columns, description, table.names())
-    if not truth.weight[known].any():
-        raise Refusal(f"{label} has no object to score ({description}). Check the file, or give --redshift.")
-    return truth.select(known[np.argsort(hash_ids(ids[known]))])
+            roles[_WEIGHTS] = weight
+        roles.update((name, column) for name in wanted if (column := table.find(name)))
+        if "redshift" in wanted:
+            roles["redshift"] = roles[_REDSHIFT]
+        return roles
+
+
+def _read_part(table: Table, roles: dict[str, Column]) -> dict[str, Array]:
+    part = dict(zip(roles, table.read(list(roles.values())), strict=True))
+    part[_IDS] = canonical_ids(part[_IDS], table.source)
+    part[_REDSHIFT] = redshifts(part[_REDSHIFT], roles[_REDSHIFT].name, table.source)
+    if _WEIGHTS in part:
+        part[_WEIGHTS] = weights(part[_WEIGHTS], part[_REDSHIFT], roles[_WEIGHTS].name, table.source)
+    return part
+
+
+def read_truth(
+    source: Any, redshift: str | None = None, wanted: Sequence[str] = (), as_stored: bool = False, **options: str | None
+) -> Truth:
+    """In one step. See `TruthFiles`, which takes the `options`, and its `read`."""
+    return TruthFiles(source, redshift, **options).read(wanted, as_stored=as_stored)

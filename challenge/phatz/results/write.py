@@ -19,6 +19,8 @@ FORMAT_VERSION = 1
 PROVENANCE_KEY = "made_by"
 #: A column that is true for the objects that the code was trained on.
 IN_TRAINING = "in_training"
+#: A column that says how far each object is from the training set.
+NOVELTY = "novelty"
 log = logging.getLogger("phatz")
 
 

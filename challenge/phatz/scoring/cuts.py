@@ -12,6 +12,7 @@ from phatz.arrays import Array, Bools, Ids
 from phatz.errors import Refusal
 from phatz.results.read import Predictions, Result
 from phatz.results.truth import Truth
+from phatz.results.write import IN_TRAINING
 from phatz.scoring.scorecard import Scorecard
 from phatz.tables.ids import IdIndex
 from phatz.tables.where import Expression
@@ -63,6 +64,31 @@ class Selection:
         return replace(card, terms=terms)
 
 
+def trained_on(result: Result, truth: Truth) -> Bools:
+    """The objects that the result marks as part of its training set."""
+    rows = np.zeros(len(truth), bool)
+    if result.has_column(IN_TRAINING):
+        ids, marks = result.column(IN_TRAINING)
+        places = truth.index.locate(ids[marks > 0])
+        rows[places[places >= 0]] = True
+    return rows
+
+
+def without_training(selection: Selection, result: Result, truth: Truth) -> Selection:
+    trained = selection.rows & trained_on(result, truth)
+    if not trained.any():
+        return selection
+    if not truth.weight[selection.rows & ~trained].any():
+        raise Refusal(
+            f"{result.label} was trained on every object that it would be scored on. Give the truth of other objects, "
+            f"or score held-out estimates (`phatz run --folds`). To score these all the same: --where {IN_TRAINING}"
+        )
+    log.info(
+        f"{result.label}: {trained.sum():,} objects are left out, since the code was trained on them ({IN_TRAINING})."
+    )
+    return Selection(selection.rows & ~trained)
+
+
 def covered(result: Result, truth: Truth, scheduler: str | None) -> Bools:
     """The objects that the result has a prediction for."""
     rows = np.zeros(len(truth), bool)
@@ -90,7 +116,7 @@ def reweighted(truth: Truth, source: Any, redshift: str | None, target: Any) -> 
     from phatz.catalogues.read import Catalogue
 
     # Fluxes with no unit need only be in the same one.
-    ours = Catalogue(source, CatalogueOptions(redshift=redshift, assume_unit=True))
+    ours = Catalogue(source, CatalogueOptions(id=truth.id_name, redshift=redshift, assume_unit=True))
     theirs = Catalogue(target, CatalogueOptions(assume_unit=True))
     spelling = {name.lower(): name for name in theirs.names}
     bands = [name for name in ours.names if name.lower() in spelling]

@@ -13,30 +13,47 @@ from astropy.io import fits
 from phatz.arrays import Array
 from phatz.errors import Refusal, reading
 from phatz.tables.memory import plain
-from phatz.tables.table import Column, Table, sliced
+from phatz.tables.table import Column, Limits, Table, sliced
 
 _COUNTS = re.compile(r"Z?NAXIS\d*|[PG]COUNT|THEAP")
 
 
-def open_fits(path: Path, source: str) -> Table:
+def open_fits(path: Path, source: str, limits: Limits) -> Table:
     columns: list[Column] = []
     meta: dict[str, Any] = {}
+    headers = {}
     with reading(source, "FITS"), warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
         for index, hdu in enumerate(hdus):
-            # Given a negative size, astropy would step back and read the same header for ever.
-            for key, value in hdu.header.items():
-                if _COUNTS.fullmatch(key) and not (isinstance(value, int) and value >= 0):
-                    raise ValueError(f"{key} is {value!r}, and must be a count")
-            if hdu.size < 0:
-                raise ValueError("a header gives a negative size")
-            if hdu.fileinfo()["datLoc"] + hdu.size > path.stat().st_size:
-                raise Refusal(f"{source} is truncated: its header promises more data. Write or copy it again.")
-            meta |= {key.lower(): value for key, value in hdu.header.items()}
+            _check_sizes(hdu, path, source, limits)
+            group = f"{index} {hdu.name}".strip()
+            cards = {key.lower(): value for key, value in hdu.header.items()}
+            cards["comment"] = "".join(hdu.header.get("COMMENT", ""))
             if isinstance(hdu, fits.BinTableHDU | fits.TableHDU):
-                columns += [_describe(path, hdu, index, column) for column in hdu.columns]
+                own = [_describe(path, hdu, index, column, group) for column in hdu.columns]
             elif hdu.is_image and hdu.shape:
-                columns.append(Column.shaped(hdu.name, (index, None), hdu.shape))
-    return Table(source, columns, partial(sliced, partial(_fetch, path.resolve(), source)), meta)
+                own = [Column.shaped(hdu.name, (index, None), hdu.shape, str(cards.get("bunit", "")), group)]
+            else:
+                own = []
+                # A first header with no data of its own is there to describe the file.
+                meta = meta if index else cards
+            columns += own
+            headers.update((column.key, cards) for column in own)
+    return Table(source, columns, partial(sliced, partial(_fetch, path.resolve(), source)), meta, headers=headers)
+
+
+def _check_sizes(hdu: Any, path: Path, source: str, limits: Limits) -> None:
+    # Given a negative size, astropy would step back and read the same header for ever.
+    for key, value in hdu.header.items():
+        if _COUNTS.fullmatch(key) and not (isinstance(value, int) and value >= 0):
+            raise ValueError(f"{key} is {value!r}, and must be a count")
+    place = hdu.fileinfo()
+    if hdu.size < 0 or place["datSpan"] < 0:
+        raise ValueError("a header gives a negative size")
+    limits.check_size(source, hdu.size)
+    # A compressed image has the size that it unpacks to. The padding of the last 2880 bytes is often left off.
+    stored = place["datSpan"] - 2879 if isinstance(hdu, fits.CompImageHDU) else hdu.size
+    if place["datLoc"] + stored > path.stat().st_size:
+        raise Refusal(f"{source} is truncated: its header promises more data. Write or copy it again.")
 
 
 def _heap_type(column: Any) -> str | None:
@@ -44,13 +61,13 @@ def _heap_type(column: Any) -> str | None:
     return getattr(column.format, "p_format", None)
 
 
-def _describe(path: Path, hdu: Any, index: int, column: Any) -> Column:
+def _describe(path: Path, hdu: Any, index: int, column: Any, group: str) -> Column:
     rows, cell = hdu.header["NAXIS2"], hdu.columns.dtype[column.name].shape
     if kind := _heap_type(column):
         with path.open("rb") as file:
             lengths = _records(file, hdu, slice(0, min(rows, 1000)))[column.name][:, 0]
         cell = (1 if kind == "A" else int(lengths.max(initial=1)),)
-    return Column.shaped(column.name, (index, column.name), (rows, *cell), column.unit or "")
+    return Column.shaped(column.name, (index, column.name), (rows, *cell), column.unit or "", group)
 
 
 def _records(file: BinaryIO, hdu: Any, rows: slice) -> Array:
@@ -89,14 +106,18 @@ def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> l
         arrays = []
         for column in columns:
             index, name = column.key
-            if name is None:
-                values = hdus[index].section[rows]
-            else:
-                values, stored = tables[index][name], hdus[index].columns[name]
-                if _heap_type(stored) == "A":
-                    values = np.array(["".join(letters) for letters in values])
-                elif isinstance(stored.null, int):
-                    values = np.ma.masked_equal(values, stored.null)
+            values = hdus[index].section[rows] if name is None else _values(tables[index], hdus[index].columns[name])
             array = plain(values, column.width).reshape(len(values), column.width)
             arrays.append(array.astype(array.dtype.newbyteorder("=")))
         return arrays
+
+
+def _values(records: Any, column: Any) -> Array:
+    if _heap_type(column) == "A":
+        return np.array(["".join(letters) for letters in records[column.name]])
+    if not isinstance(column.null, int) or _heap_type(column):
+        return records[column.name]
+    # TNULL is the integer as it is stored, before TSCAL and TZERO.
+    blank = np.asarray(records)[column.name] == column.null
+    values = records[column.name]
+    return np.ma.array(values, mask=blank.reshape(values.shape))

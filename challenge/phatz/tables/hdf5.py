@@ -1,5 +1,6 @@
 """HDF5 files: every dataset, or field of a compound dataset, is a column named by the last part of its path."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,39 +12,97 @@ import numpy as np
 from phatz.arrays import Array
 from phatz.chunks import spans
 from phatz.errors import Refusal, reading
+from phatz.tables.numbers import as_text
+from phatz.tables.pandas_hdf5 import Place, frame_columns, is_frame
 from phatz.tables.table import BLOCK_VALUES, Block, Column, Fetch, Limits, Table
+from phatz.tables.unstreamed import with_stored_meta
 
 #: A compressed chunk is unpacked whole, however little of it is read.
 LARGEST_CHUNK = 2**31
+_ASTROPY_META = ".__table_column_meta__"
 
 
 def open_hdf5(path: Path, source: str, limits: Limits) -> Table:
     columns: list[Column] = []
+    headers = {}
+    held = {}
     with reading(source, "HDF5"), h5py.File(path) as file:
-        links: dict[str, Any] = {}
-        file.visititems_links(links.__setitem__)
-        meta = dict(file.attrs)
-        for name, link in links.items():
-            if isinstance(link, h5py.SoftLink):
-                continue
-            item = file[name] if isinstance(link, h5py.HardLink) else None
-            if item is None or (isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)):
-                raise Refusal(f"{source}: {name!r} points into another file. Write the data into the file itself.")
-            if isinstance(item, h5py.Dataset) and item.shape is not None:
-                unpacked = int(np.prod(item.chunks or (1,), dtype=float)) * item.dtype.itemsize
-                Limits(size=min(limits.size, LARGEST_CHUNK)).check_size(f"{source}: one chunk of {name!r}", unpacked)
-                limits.check_size(source, item.nbytes)
-                columns += _describe(name, item)
+        items = _items(file, source, limits)
+        frames = [name for name, item in items.items() if isinstance(item, h5py.Group) and is_frame(item)]
+        for frame in frames:
+            for name, shape, place in frame_columns(items[frame], source, limits):
+                if isinstance(place, Place):
+                    columns.append(Column.shaped(name, place, shape, group=_group(frame)))
+                else:
+                    held[Column.shaped(name, (frame, name), shape, group=_group(frame))] = place.__getitem__
+        for name, item in items.items():
+            is_column = isinstance(item, h5py.Dataset) and item.shape is not None and not name.endswith(_ASTROPY_META)
+            if is_column and not any(name.startswith(f"{frame}/") for frame in frames):
+                own, header = _describe(name, item, items.get(name + _ASTROPY_META))
+                columns += own
+                headers.update((column.key, header) for column in own)
+        meta = _attributes(file)
     scan = partial(_scan, partial(_fetch, path.resolve(), source))
-    return Table(source, columns, scan, {key.lower(): value for key, value in meta.items()})
+    return Table(source, columns, scan, meta, headers=headers).adding(held)
 
 
-def _describe(name: str, dataset: h5py.Dataset) -> list[Column]:
+def _items(file: h5py.File, source: str, limits: Limits) -> dict[str, Any]:
+    """Every group and dataset, once each is known to be readable, within the limits, and in this file."""
+    links: dict[str, Any] = {}
+    file.visititems_links(links.__setitem__)
+    items = {}
+    for name, link in links.items():
+        # PyTables keeps its search indexes in groups called _i_<table>.
+        if isinstance(link, h5py.SoftLink) or "/_i_" in f"/{name}":
+            continue
+        item = file[name] if isinstance(link, h5py.HardLink) else None
+        if item is None or (isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)):
+            raise Refusal(f"{source}: {name!r} points into another file. Write the data into the file itself.")
+        if isinstance(item, h5py.Dataset) and item.shape is not None:
+            unpacked = int(np.prod(item.chunks or (1,), dtype=float)) * item.dtype.itemsize
+            Limits(size=min(limits.size, LARGEST_CHUNK)).check_size(f"{source}: one chunk of {name!r}", unpacked)
+            limits.check_size(source, item.nbytes)
+            _check_compression(item, source)
+        items[name] = item
+    return items
+
+
+def _check_compression(dataset: h5py.Dataset, source: str) -> None:
+    properties = dataset.id.get_create_plist()
+    for number, _, _, name in map(properties.get_filter, range(properties.get_nfilters())):
+        if not h5py.h5z.filter_avail(number):
+            raise Refusal(
+                f"{source} is compressed by {as_text(name)[:30] or number}, which h5py does not read. "
+                "Write it again with gzip (in pandas, complib='zlib'), or as Parquet."
+            )
+
+
+def _group(path: str) -> str:
+    """The three parts of a qp ensemble are one table."""
+    parent, last = posixpath.split(path)
+    return parent if last in ("meta", "data", "ancil") else path
+
+
+def _attributes(item: Any) -> dict[str, Any]:
+    # h5py cannot read the bit fields that PyTables writes for true and false.
+    readable = (key for key in item.attrs if item.attrs.get_id(key).get_type().get_class() != h5py.h5t.BITFIELD)
+    return {key.lower(): item.attrs[key] for key in readable}
+
+
+def _describe(name: str, dataset: h5py.Dataset, yaml: h5py.Dataset | None) -> tuple[list[Column], dict[str, Any]]:
+    """A dataset's columns, and its attributes with those of its group. `yaml` is what astropy stored beside it."""
     shape = dataset.shape or (1,)
-    if dataset.dtype.names:
-        return [Column.shaped(part, (name, part), shape + dataset.dtype[part].shape) for part in dataset.dtype.names]
-    unit = dataset.attrs.get("unit", "")
-    return [Column.shaped(name.rpartition("/")[2], (name, None), shape + dataset.dtype.shape, str(unit))]
+    header = _attributes(dataset.parent) | _attributes(dataset)
+    if not dataset.dtype.names:
+        parent, last = posixpath.split(name)
+        unit = as_text(dataset.attrs.get("unit", dataset.attrs.get("units", "")))
+        return [Column.shaped(last, Place(name), shape + dataset.dtype.shape, unit, _group(parent))], header
+    columns = [
+        Column.shaped(field, Place(name, field), shape + dataset.dtype[field].shape, group=_group(name))
+        for field in dataset.dtype.names
+    ]
+    columns, meta = with_stored_meta(columns, [] if yaml is None else [line.decode() for line in yaml[()]])
+    return columns, {**header, **meta}
 
 
 def _scan(fetch: Fetch, columns: Sequence[Column], size: int) -> Iterator[Block]:
@@ -54,20 +113,17 @@ def _scan(fetch: Fetch, columns: Sequence[Column], size: int) -> Iterator[Block]
         for rows in spans(batch.stop - batch.start, size):
             held = {column: values[rows] for column, values in ahead.items()}
             place = slice(batch.start + rows.start, batch.start + rows.stop)
-            yield Block(rows.stop - rows.start, partial(_fetch_rest, fetch, place, held))
-
-
-def _fetch_rest(fetch: Fetch, rows: slice, held: dict[Column, Array], columns: Sequence[Column]) -> list[Array]:
-    if rest := [column for column in columns if column not in held]:
-        held = held | dict(zip(rest, fetch(rows, rest), strict=True))
-    return [held[column] for column in columns]
+            yield Block(rows.stop - rows.start, partial(fetch, place)).adding(held)
 
 
 def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> list[Array]:
     # Each chunk is read once, so a cache of them would only be one more copy.
     with reading(source, "HDF5"), h5py.File(path, rdcc_nbytes=0) as file:
-        arrays = []
-        for name, part in (column.key for column in columns):
+        # A DataFrame's columns share a block, which is read once for them all.
+        blocks = {}
+        for name, field in {column.key[:2] for column in columns}:
             dataset = file[name]
-            arrays.append(np.atleast_1d((dataset.fields(part) if part else dataset)[rows if dataset.shape else ()]))
-        return arrays
+            values = (dataset.fields(field) if field else dataset)[rows if dataset.shape else ()]
+            blocks[name, field] = np.atleast_1d(values)
+        places = (column.key for column in columns)
+        return [blocks[name, field] if at is None else blocks[name, field][:, at] for name, field, at in places]

@@ -1,6 +1,7 @@
 """Which column holds the ids, and when two ids are the same object."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 
 from phatz.arrays import Array, Ids, Ints
 from phatz.errors import Refusal, listing
+from phatz.tables.names import alternatives, spelling
 from phatz.tables.numbers import as_text, is_number
 from phatz.tables.table import Column, Table
 
+#: In order of preference.
 _NAMES = ("id", "object_id", "objectid", "objid", "obj_id", "ident", "galaxy_id", "source_id", "number", "name")
 _LIKE_A_NAME = re.compile(r"(.*[_ ]|gal|galaxy|source|target|cat|specobj)id|id[_ ].*")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([, '\xa0\u202f]\d{3})+|[1-9]\d{0,2}(\.\d{3}){2,}")
@@ -22,22 +25,47 @@ def is_id_name(name: str) -> bool:
     return name.lower() in _NAMES or _LIKE_A_NAME.fullmatch(name.lower()) is not None
 
 
+def id_candidates(columns: Sequence[Column]) -> list[Column]:
+    """The columns that may be ids, the likeliest first."""
+    return sorted((column for column in columns if is_id_name(column.name)), key=_preference)
+
+
+def _preference(column: Column) -> int:
+    return _NAMES.index(column.name.lower()) if column.name.lower() in _NAMES else len(_NAMES)
+
+
 def find_ids(table: Table, name: str | None = None) -> Column | None:
     column = table.require(name) if name else table.find(*_NAMES)
     if column is None:
-        likely = [column for column in table.columns if is_id_name(column.name)]
+        likely = id_candidates(table.columns)
         if len(likely) > 1:
-            raise Refusal(f"{table.source}: the ids may be any of {listing(c.name for c in likely)}. Name one 'id'.")
+            names = listing(column.name for column in likely)
+            raise Refusal(f"{table.source}: the ids may be any of {names}. Choose one with --id.")
         column = likely[0] if likely else None
     if column and column.width != 1:
         raise Refusal(f"{table.source}: column {column.name!r} has {column.width} values a row. An id is one value.")
     return column and replace(column, verbatim=True)
 
 
+def preferred_ids(table: Table) -> Column | None:
+    """What `find_ids` takes unasked; or None where it would refuse to choose."""
+    likely = id_candidates(table.columns)
+    return likely[0] if len(likely) == 1 or table.find(*_NAMES) else None
+
+
+def choose_ids(table: Table, option: str | None, partner: str | None) -> Column | None:
+    """For a join: the first column of `--id` that is there; or else one named like the other side's; or the usual."""
+    chosen = table.find(*alternatives(option))
+    if chosen is None and partner:
+        alike = [column for column in table.columns if spelling(column.name) == spelling(partner)]
+        chosen = alike[0] if len(alike) == 1 else table.find(partner)
+    return find_ids(table, chosen.name if chosen else None)
+
+
 def require_ids(table: Table, name: str | None = None) -> Column:
     if column := find_ids(table, name):
         return column
-    raise Refusal(f"{table.source} has no id column. Its columns are: {table.names()}. Call one 'id'.")
+    raise Refusal(f"{table.source} has no id column. Its columns are: {table.names()}. Name the ids with --id.")
 
 
 def canonical_ids(values: Array, source: str) -> Ids:

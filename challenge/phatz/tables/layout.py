@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from phatz.errors import Refusal
@@ -13,6 +13,9 @@ from phatz.tables.numbers import is_blank, is_number
 #: In order of preference. A space stands for any run of white space.
 DELIMITERS = "\t;|, "
 _SEXTRACTOR = re.compile(r"#\s*(\d+)\s+([A-Za-z]\S*)")
+#: LePhare follows each name with its column's number, or a vector's with its first and last.
+_LEPHARE = re.compile(r"([A-Za-z]\w*+)(?:\(\)\s*+|\s++)(\d++)(?:[-\s]++\d++)?[\s,]*+")
+_BPZ_GRID = re.compile(r"#\s*ID\s+p_bayes\(z\)\s+where z=arange\(([\d.]+),([\d.]+),([\d.]+)\)")
 _FIELD_WORD = re.compile(r"z|z[_a-z].*|.*redshift.*|.*(mag|flux).*|.*_err", re.IGNORECASE)
 
 
@@ -35,7 +38,13 @@ def is_row(line: str) -> bool:
 def split(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         line = single_spaced(line)
-    return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+    if '"' not in line:
+        return [field.strip() for field in line.split(delimiter)] if line else []
+    try:
+        return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        # Under the wrong delimiter, a wide row is one field, and over the limit of the csv module.
+        return [line]
 
 
 def single_spaced(line: str) -> str:
@@ -65,7 +74,8 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
 
     wordy = {index: fields for index, fields in before.items() if _is_wordy(fields)}
     comments = {index: _names_in(lines[index], delimiter) for index in range(first) if lines[index].lstrip()[:1] == "#"}
-    if names := _numbered_names([lines[index] for index in comments], count):
+    remarks = [lines[index].strip() for index in comments]
+    if names := _numbered_names(remarks, count) or _lephare_names(remarks, count) or _bpz_names(remarks, count):
         return Layout(names, delimiter, content[0])
     for names in comments.values():
         # LePhare ends each row with whatever its input had after the photometry, which may be nothing.
@@ -75,7 +85,8 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
     candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _familiarity(names) > 1]
     if candidates:
         header = max(candidates, key=lambda at: (_familiarity(fitting[at]), at in wordy, at))
-        if delimiter == "," and "," not in lines[header] and re.search(r"\w[;\t]+\w", lines[header]):
+        may_be_decimal = delimiter == "," and not any("." in field for row in body for field in row)
+        if may_be_decimal and "," not in lines[header] and re.search(r"\w[;\t]+\w", lines[header]):
             raise Refusal(
                 f"{source}: the header on line {header + 1} is not separated by commas, so those in the rows may be "
                 "decimal commas. Separate the header and the rows in the same way."
@@ -134,12 +145,46 @@ def _is_a_header(names: Sequence[str]) -> bool:
 
 
 def _numbered_names(comments: Sequence[str], count: int) -> list[str] | None:
-    """SExtractor's header: a line per column, with its number. A vector's later elements have no line."""
-    numbered = {int(match[1]): match[2] for line in comments if (match := _SEXTRACTOR.match(line.strip()))}
-    if len(numbered) < 2 or min(numbered) != 1 or max(numbered) > count:
+    """SExtractor's header: a line per column, with its number from 1 or 0. A vector's later elements have no line."""
+    numbered = {int(match[1]): match[2] for line in comments if (match := _SEXTRACTOR.match(line))}
+    if 0 in numbered:
+        numbered = {number + 1: name for number, name in numbered.items()}
+    if not _numbers_fit(numbered, count):
         return None
-    names, start = [], 1
+    return [f"{name}_{place}" if place else name for name, place in _elements(numbered, count)]
+
+
+def _lephare_names(comments: Sequence[str], count: int) -> list[str] | None:
+    """Over one line or several. A vector's elements are numbered from 0, as in LePhare's own line for TOPCAT."""
+    numbered = {}
+    vectors = set()
+    for text in (line.lstrip("# ") for line in comments):
+        if _LEPHARE.match(text) and re.fullmatch(f"(?:{_LEPHARE.pattern})++", text):
+            numbered.update((int(number), name) for name, number in _LEPHARE.findall(text))
+            vectors.update(re.findall(r"\b(\w++)\(\)", text))
+    if numbered.get(count + 1) == "STRING_INPUT":
+        del numbered[count + 1]
+    if "IDENT" not in numbered.values() or not _numbers_fit(numbered, count):
+        return None
+    return [f"{name}{place}" if place or name in vectors else name for name, place in _elements(numbered, count)]
+
+
+def _numbers_fit(numbered: dict[int, str], count: int) -> bool:
+    return len(numbered) > 1 and min(numbered) == 1 and max(numbered) <= count
+
+
+def _elements(numbered: dict[int, str], count: int) -> Iterator[tuple[str, int]]:
+    """For each column, the last name at or before it, and how many columns after that name it is."""
+    start = 1
     for number in range(1, count + 1):
         start = number if number in numbered else start
-        names.append(numbered.get(number, f"{numbered[start]}_{number - start}"))
-    return names
+        yield numbered[start], number - start
+
+
+def _bpz_names(comments: Sequence[str], count: int) -> list[str] | None:
+    """BPZ's file of PDFs states its grid in place of names. Rounding may add a node to NumPy's arange."""
+    for match in filter(None, map(_BPZ_GRID.match, comments)):
+        start, stop, step = map(float, match.groups())
+        if abs(start + step * (count - 1) - stop) < 1.5 * step:
+            return ["ID", *(f"P{start + step * node:.4f}" for node in range(count - 1))]
+    return None

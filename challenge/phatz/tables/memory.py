@@ -30,8 +30,9 @@ def from_memory(data: Any, source: str) -> Table:
         for block in sliced(lambda rows, some: [arrays[column.key][rows] for column in some], wanted, size):
             yield Block.holding(wanted, block.read(wanted))
 
-    meta = getattr(data, "meta", None)
-    return Table(source, columns, scan, {str(k).lower(): v for k, v in meta.items()} if isinstance(meta, dict) else {})
+    # astropy's metadata, or pandas's.
+    meta = next((found for name in ("meta", "attrs") if isinstance(found := getattr(data, name, None), dict)), {})
+    return Table(source, columns, scan, {str(key).lower(): value for key, value in meta.items()})
 
 
 def plain(values: Any, width: int = 1) -> Array:

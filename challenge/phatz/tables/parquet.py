@@ -1,8 +1,10 @@
 """Parquet files, and Arrow's arrays as NumPy's."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,7 @@ from phatz.errors import reading
 from phatz.files import signature
 from phatz.tables.memory import plain
 from phatz.tables.table import Block, Column, Limits, Table
+from phatz.tables.unstreamed import with_stored_meta
 
 
 def open_parquet(path: Path, source: str, limits: Limits) -> Table:
@@ -20,20 +23,66 @@ def open_parquet(path: Path, source: str, limits: Limits) -> Table:
         rows = file.metadata.num_rows
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
         limits.check_size(source, sum(group.total_byte_size for group in groups))
-        columns = [
-            Column(
-                field.name.strip(),
-                field.name,
-                rows,
-                _width(file, field),
-                (field.metadata or {}).get(b"unit", b"").decode(),
-            )
-            for field in file.schema_arrow
-        ]
+        columns = [column for field in file.schema_arrow for column in _describe(file, field)]
         if limits != Limits():
             limits.check_size(source, _unpacked_size(file))
         meta = {key.decode().lower(): value for key, value in (file.schema_arrow.metadata or {}).items()}
-    return Table(source, columns, partial(_scan, path.resolve(), source), meta)
+        columns, stored = with_stored_meta(columns, meta.get("table_meta_yaml", b"").decode().splitlines())
+        meta.update(stored)
+        meta.update((key.lower(), value) for key, value in json.loads(meta.get("pandas_attrs", "{}")).items())
+        indexes = _range_indexes(json.loads(meta.get("pandas", "{}")), columns, rows)
+    return Table(source, columns, partial(_scan, path.resolve(), source), meta).adding(indexes)
+
+
+def _describe(file: pq.ParquetFile, field: pa.Field) -> list[Column]:
+    """A nested column gives one for each of its parts, such as `pdf.xvals`. A key is the field and any part."""
+    inner = field.type.value_type if _is_list(field.type) else field.type
+    parts = [(part.name, part) for part in inner] if pa.types.is_struct(inner) else [(None, field)]
+    columns = []
+    for name, part in parts:
+        key = (field.name, name)
+        width = _width(file, key) if _is_list(field.type) or _is_list(part.type) else 1
+        unit = (part.metadata or {}).get(b"unit", b"").decode()
+        columns.append(Column(".".join(filter(None, key)).strip(), key, file.metadata.num_rows, width, unit))
+    return columns
+
+
+def _range_indexes(pandas: Mapping[str, Any], columns: Sequence[Column], rows: int) -> dict[Column, Any]:
+    """pandas stores an index of evenly spaced integers as its ends alone."""
+    indexes = {}
+    for index in pandas.get("index_columns", []):
+        if isinstance(index, dict) and index["name"] and all(column.name != index["name"] for column in columns):
+            values = range(index["start"], index["stop"], index["step"])
+            # A program that cut the table may have left the ends as they were.
+            if len(values) == rows:
+                indexes[Column(str(index["name"]), "index", rows)] = partial(_range_rows, values)
+    return indexes
+
+
+def _range_rows(values: range, rows: slice) -> Array:
+    some = values[rows]
+    return np.arange(some.start, some.stop, some.step)
+
+
+def _select(rows: pa.Table | pa.RecordBatch, key: tuple[str, str | None]) -> pa.Array | pa.ChunkedArray:
+    field, part = key
+    values = rows[field]
+    if part is None:
+        return values
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    if not _is_list(values.type):
+        return values.flatten()[values.type.get_field_index(part)]
+    ends = values.value_lengths().fill_null(0).to_numpy().cumsum()
+    return pa.LargeListArray.from_arrays(np.r_[0, ends], values.flatten().field(part))
+
+
+def _fields(columns: Sequence[Column]) -> list[str]:
+    return list(dict.fromkeys(column.key[0] for column in columns))
+
+
+def _arrays(rows: pa.Table | pa.RecordBatch, columns: Sequence[Column]) -> list[Array]:
+    return [from_arrow(_select(rows, column.key), column.width) for column in columns]
 
 
 def to_arrow(columns: Mapping[str, Array]) -> pa.Table:
@@ -68,11 +117,9 @@ def _is_list(kind: pa.DataType) -> bool:
     return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
 
 
-def _width(file: pq.ParquetFile, field: pa.Field) -> int:
-    if not _is_list(field.type):
-        return 1
-    for batch in file.iter_batches(16, columns=[field.name]):
-        if longest := batch.column(0).value_lengths().fill_null(0).to_numpy().max():
+def _width(file: pq.ParquetFile, key: tuple[str, str | None]) -> int:
+    for batch in file.iter_batches(16, columns=[key[0]]):
+        if longest := _select(batch, key).value_lengths().fill_null(0).to_numpy().max():
             return int(longest)
     return 1
 
@@ -95,8 +142,8 @@ def _scan(path: Path, source: str, columns: Sequence[Column], size: int) -> Iter
         if len(sizes) > 1 and size / 4 <= max(sizes) <= 4 * size:
             yield from (Block(rows, partial(_fetch, path, source, index)) for index, rows in enumerate(sizes) if rows)
             return
-        for batch in file.iter_batches(size, columns=list(dict.fromkeys(column.key for column in columns))):
-            yield Block.holding(columns, [from_arrow(batch[column.key], column.width) for column in columns])
+        for batch in file.iter_batches(size, columns=_fields(columns)):
+            yield Block.holding(columns, _arrays(batch, columns))
 
 
 @lru_cache(maxsize=8)
@@ -107,5 +154,4 @@ def _footer(path: Path, _signature: str) -> pq.FileMetaData:
 
 def _fetch(path: Path, source: str, group: int, columns: Sequence[Column]) -> list[Array]:
     with reading(source, "Parquet"), pq.ParquetFile(path, metadata=_footer(path, signature(path))) as file:
-        rows = file.read_row_group(group, list(dict.fromkeys(column.key for column in columns)), use_threads=False)
-        return [from_arrow(rows[column.key], column.width) for column in columns]
+        return _arrays(file.read_row_group(group, _fields(columns), use_threads=False), columns)

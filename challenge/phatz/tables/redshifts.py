@@ -6,15 +6,22 @@ import numpy as np
 
 from phatz.arrays import Array, Floats
 from phatz.errors import Refusal, listing
+from phatz.tables.names import spelling, words
 from phatz.tables.numbers import numbers
 from phatz.tables.table import Column, Table
 
-#: The main estimates of LePhare, eazy-py and phatz, EAZY, BPZ, RAIL and HSC.
+#: The main estimates of LePhare, eazy-py and phatz, EAZY, BPZ, RAIL and HSC, as they write them.
 _MAIN = ("z_best", "z_phot", "zbest", "z_peak", "z_b", "zmode", "photoz_best")
-_TRUE = re.compile(r"(z|redshift)_?(spec|spectro|true|truth|ref|helio|s|sp)|(spec|true|ref)_?(z|redshift)")
-_PLAIN = ("redshift", "z")
-_ESTIMATE = re.compile(r"z_.*|z(phot|best|mean|med|ml|peak|pred|est|p$|b$).*|.*photo?_?z.*|.*redshift.*|.*_z")
-_NOT_AN_ESTIMATE = re.compile(r".*(err|sig|std|low|high|min|max|chi|risk|conf|odds|flag|qual|mag|flux|grid|68|95|99).*")
+_PHOTOMETRIC = ("zphot", "photoz")
+_TRUE = re.compile(r"(z|redshift)(spec|spectro|true|truth|ref|helio|s|sp)|(spec|true|ref)(z|redshift)|redshift")
+_REDSHIFT_WORD = re.compile(r"z|redshifts?|photo?z|z(phot|best|mean|med|ml|peak|pred|est).*|z[pb]")
+#: Words that make a name that of a true redshift, of something about a redshift, or of the z band.
+_NOT_AN_ESTIMATE = re.compile(
+    r"spec|spectro|specz|true|truth|.*(err|errs|error|errors|flag|flags|flux|mag)|sig|sigma|std|stdev|stddev|low|lower"
+    r"|high|higher|upper|min|max|chi|risk|conf|confidence|odds|qual|quality|magnitude|grid|68|95|99"
+)
+#: No sample's median redshift is higher, and no sample's median magnitude is much lower.
+_HIGHEST_MEDIAN = 15
 
 
 def redshifts(values: Array, name: str, source: str) -> Floats:
@@ -63,51 +70,91 @@ def _placeholders(z: Floats) -> list[float]:
 
 
 def find_estimate(table: Table, required: bool) -> Column | None:
-    """The code's own main point estimate; never a spectroscopic redshift. With PDFs, it is not `required`."""
-    scalars = [column for column in table.columns if column.width == 1]
-    main = [column for column in scalars if _spelling(column) in _MAIN]
+    """The code's own main point estimate; or, if one is `required` since there are no PDFs, the only likely column."""
+    # RAIL's estimate is zmode, whatever else its stages add. phatz writes that too, beside its own.
     if table.find("pdf_name") and (own := table.find("z_phot", "zmode")):
         return own
-    if not main and not required:
-        main = [column for column in scalars if _spelling(column) in ("zphot", "photoz", "photo_z")]
-    elif not main:
-        main = [column for column in scalars if is_estimate(table, column)]
-    if len(main) > 1:
-        raise Refusal(f"{table.source}: the estimate may be any of {_names(main)}. Choose one with --point.")
-    if required and not main:
+    scalars = [column for column in table.columns if column.width == 1]
+    found = [column for column in scalars if "_".join(words(column.name)) in _MAIN]
+    found = found or [column for column in scalars if spelling(column.name) in _PHOTOMETRIC]
+    if not found and required:
+        found = [column for column in scalars if is_main_estimate(column)]
+        found = found or _holding_redshifts(table, estimate_candidates(table))
+    if len(found) > 1:
+        raise Refusal(f"{table.source}: the estimate may be any of {_names(found)}. Choose one with --point.")
+    if required and not found:
         raise Refusal(
             f"{table.source} has no estimated redshift and no PDF. Its columns are: {table.names()}. "
-            "Call the estimate z_phot, or name it with --point."
+            "Name the estimate with --point, or the PDFs with --pdf."
         )
-    return main[0] if main else None
+    return found[0] if found else None
 
 
-def is_estimate(table: Table, column: Column) -> bool:
-    name = _spelling(column)
-    likely = name in _MAIN or _ESTIMATE.fullmatch(name) or _is_plain(table, column)
-    return bool(likely and not (_TRUE.fullmatch(name) or _NOT_AN_ESTIMATE.fullmatch(name)))
+def is_main_estimate(column: Column) -> bool:
+    return spelling(column.name) in (*map(spelling, _MAIN), *_PHOTOMETRIC)
+
+
+def estimate_candidates(table: Table) -> list[Column]:
+    """The columns whose names speak of a redshift, and not of a true one, an error or the z band."""
+    return [column for column in table.columns if column.width == 1 and _may_be_an_estimate(table, column)]
+
+
+def _may_be_an_estimate(table: Table, column: Column) -> bool:
+    name = spelling(column.name)
+    if is_main_estimate(column) or name == "redshift":
+        return True
+    if name == "z":
+        return not _has_bands(table)
+    parts = words(column.name)
+    # A number after z makes a percentile or a lesser peak, as in z160 and z2; but EAZY has z_1.
+    numbered = re.fullmatch(r"z\d+", column.name.lower())
+    if numbered or _TRUE.fullmatch(name) or any(map(_NOT_AN_ESTIMATE.fullmatch, parts)):
+        return False
+    return any(map(_REDSHIFT_WORD.fullmatch, parts))
+
+
+def truth_candidates(table: Table) -> list[Column]:
+    scalars = [column for column in table.columns if column.width == 1]
+    found = [column for column in scalars if _TRUE.fullmatch(spelling(column.name))]
+    return found or [column for column in scalars if spelling(column.name) == "z" and not _has_bands(table)]
 
 
 def find_truth(table: Table, name: str | None) -> Column:
     if name:
         return table.require(name)
-    scalars = [column for column in table.columns if column.width == 1]
-    found = [column for column in scalars if _TRUE.fullmatch(_spelling(column)) or _spelling(column) == "redshift"]
-    found = found or [column for column in scalars if _is_plain(table, column)]
+    found = truth_candidates(table)
+    if len(found) > 1 or any(spelling(column.name) == "z" for column in found):
+        found = _holding_redshifts(table, found)
     if len(found) != 1:
         cause = f"may be any of {_names(found)}" if found else f"is not among its columns ({table.names()})"
         raise Refusal(f"{table.source}: the true redshift {cause}. Name it with --redshift.")
     return found[0]
 
 
-def _spelling(column: Column) -> str:
-    return re.sub(r"[\s-]+", "_", re.sub(r"\s*[(\[].*", "", column.name.lower()))
-
-
-def _is_plain(table: Table, column: Column) -> bool:
+def _has_bands(table: Table) -> bool:
     """A column called `z` is a band if it stands among other bands."""
-    others = {_spelling(other) for other in table.columns}
-    return _spelling(column) in _PLAIN and not (_spelling(column) == "z" and others & {"g", "r", "i"})
+    return any(spelling(column.name) in ("g", "r", "i") for column in table.columns)
+
+
+def _holding_redshifts(table: Table, columns: list[Column]) -> list[Column]:
+    """Those whose first rows are not magnitudes or positions; and of several, those that are not flags or labels."""
+    likely = []
+    fractional = []
+    for column in columns:
+        (values,) = table.first_rows([column])
+        try:
+            z = numbers(values, column.name, table.source)
+        except Refusal:
+            # If it is the only candidate, reading it will name the cell that is no number.
+            likely.append(column)
+            continue
+        # Placeholders are whole numbers, or nines.
+        measured = z[np.isfinite(z)]
+        measured = measured[(measured != measured.round()) & ~np.isin(np.abs(measured).round(), (100, 1000, 10_000))]
+        if not len(measured) or np.median(np.abs(measured)) < _HIGHEST_MEDIAN:
+            likely.append(column)
+            fractional += [column] if values.dtype.kind not in "iub" else []
+    return fractional or likely
 
 
 def _names(columns: list[Column]) -> str:

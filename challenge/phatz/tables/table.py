@@ -1,8 +1,9 @@
 """What every format is read as: named columns whose rows come in blocks."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from math import prod
 from typing import Any
 
@@ -67,6 +68,10 @@ class Block:
     def holding(cls, columns: Sequence[Column], arrays: Sequence[Array]) -> "Block":
         return cls(len(arrays[0]), partial(_pick, dict(zip(columns, arrays, strict=True))))
 
+    def adding(self, held: Mapping[Column, Array]) -> "Block":
+        """With columns that are already in memory."""
+        return Block(self.rows, partial(_fetch_rest, self.fetch, held))
+
     def read(self, columns: Sequence[Column]) -> list[Array]:
         """Each column as (rows,), or as (rows, width) if it is a vector."""
         return [
@@ -82,15 +87,30 @@ class Table:
     source: str
     columns: Sequence[Column]
     scan: Callable[[Sequence[Column], int], Iterator[Block]]
-    #: Header cards and attributes, by lower-case name.
+    #: The header cards and attributes of the whole file, by lower-case name.
     meta: Mapping[str, Any] = field(default_factory=dict)
     #: The columns of the file's other tables.
     set_aside: Sequence[Column] = ()
+    #: The cards and attributes of each column's own extension or dataset, by the column's key.
+    headers: Mapping[Any, Mapping[str, Any]] = field(default_factory=dict)
+    #: The group that the user chose, if any.
+    name: str | None = None
+
+    def header(self, column: Column) -> Mapping[str, Any]:
+        """All that describes a column: its own header, and the file's."""
+        return ChainMap(self.headers.get(column.key, {}), self.meta)  # type: ignore[arg-type]
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, list[Column]]:
+        columns: dict[str, list[Column]] = {}
+        for column in self.columns:
+            columns.setdefault(column.name.lower(), []).append(column)
+        return columns
 
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names that is present, in any letter case."""
         for name in names:
-            matches = [column for column in self.columns if column.name.lower() == name.strip().lower()]
+            matches = self._by_name.get(name.strip().lower(), [])
             if len(matches) > 1:
                 matches = [column for column in matches if column.name == name] or matches
             if len(matches) > 1:
@@ -121,6 +141,43 @@ class Table:
             raise Refusal(f"{self.source} has no rows. Write it again.")
         return [_concatenate(parts) for parts in zip(*blocks, strict=True)]
 
+    def first_rows(self, columns: Sequence[Column], count: int = 1000) -> list[Array]:
+        """A look at the data, which costs little however long the file is."""
+        block = next(self.blocks(columns, count), None)
+        if block is None:
+            raise Refusal(f"{self.source} has no rows. Write it again.")
+        return block.read(columns)
+
+    def adding(self, extra: Mapping[Column, Callable[[slice], Array]]) -> "Table":
+        """With more columns, each a function from a range of rows to its values."""
+
+        def scan(columns: Sequence[Column], size: int) -> Iterator[Block]:
+            stored = [column for column in columns if column not in extra]
+            if stored or columns[0].rows is None:
+                blocks = self.scan(stored or self.columns[:1], size)
+            else:
+                blocks = sliced(_no_columns, columns, size)
+            start = 0
+            for block in blocks:
+                rows = slice(start, start + block.rows)
+                start = rows.stop
+                yield block.adding({column: extra[column](rows) for column in columns if column in extra})
+
+        return replace(self, columns=[*self.columns, *extra], scan=scan) if extra else self
+
+
+def side_by_side(tables: Mapping[str, Table], source: str) -> Table:
+    """Small tables as the groups of one."""
+    held = {}
+    headers = {}
+    for group, table in tables.items():
+        for column in table.columns:
+            key = (group, column.key)
+            values = table.read([column])[0] if column.rows else np.empty(0)
+            held[replace(column, key=key, group=group)] = values.__getitem__
+            headers[key] = table.header(column)
+    return Table(source, [], partial(sliced, _no_columns), headers=headers).adding(held)
+
 
 #: Reads a range of rows.
 Fetch = Callable[[slice, Sequence[Column]], list[Array]]
@@ -133,6 +190,18 @@ def sliced(fetch: Fetch, columns: Sequence[Column], size: int) -> Iterator[Block
 
 def _pick(arrays: Mapping[Column, Array], columns: Sequence[Column]) -> list[Array]:
     return [arrays[column] for column in columns]
+
+
+def _no_columns(_rows: slice, _columns: Sequence[Column]) -> list[Array]:
+    return []
+
+
+def _fetch_rest(
+    fetch: Callable[[Sequence[Column]], list[Array]], held: Mapping[Column, Array], columns: Sequence[Column]
+) -> list[Array]:
+    if rest := [column for column in columns if column not in held]:
+        held = {**held, **dict(zip(rest, fetch(rest), strict=True))}
+    return _pick(held, columns)
 
 
 def _concatenate(parts: Sequence[Array]) -> Array:

@@ -27,7 +27,10 @@ def open_text(path: Path, source: str, limits: Limits, compressed: bool) -> Tabl
     with reading(source, "a table"):
         head = list(islice(chain.from_iterable(lines()), HEAD_LINES))
         if any("\0" in line for line in head):
-            raise Refusal(f"{source} is not a table in UTF-8. If it is text, save it again as UTF-8.")
+            raise Refusal(
+                f"{source} is neither text in UTF-8 nor a binary format that phatz knows. "
+                "Save it as FITS, HDF5 or Parquet, or as text in UTF-8."
+            )
         layout = find_layout(head, source)
     columns = [Column(name, str(index), None) for index, name in enumerate(layout.names)]
 

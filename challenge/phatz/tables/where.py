@@ -3,6 +3,7 @@
 import ast
 import io
 import operator
+import re
 import tokenize
 from collections.abc import Callable, Mapping
 from functools import reduce
@@ -37,13 +38,23 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 _NODES = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Name, ast.Load, *_OPERATORS)
 #: pandas's spellings, given the precedence of the words.
 _WORDS = {"&": "and", "|": "or", "~": "not", "AND": "and", "OR": "or", "NOT": "not"}
+#: Text in quotes, which is left alone; or a name that Python's grammar has no room for: in back quotes, or with dots.
+_ODD_NAME = re.compile(r"""('[^']*'|"[^"]*")|`([^`]+)`|(?<![\w.])([^\W\d]\w*(?:\.\w+)+)""")
 
 
 class Expression:
     def __init__(self, text: str) -> None:
         self.text = text
+        odd_names: dict[str, str] = {}
+
+        def stand_in(match: re.Match[str]) -> str:
+            if match[1]:
+                return match[1]
+            odd_names[name := f"__column_{len(odd_names)}"] = match[2] or match[3]
+            return f" {name} "
+
         try:
-            tokens = tokenize.generate_tokens(io.StringIO(text[:LONGEST].strip()).readline)
+            tokens = tokenize.generate_tokens(io.StringIO(_ODD_NAME.sub(stand_in, text[:LONGEST]).strip()).readline)
             self._tree = ast.parse(" ".join(_WORDS.get(t.string, t.string) for t in tokens).strip(), mode="eval").body
         except (SyntaxError, ValueError, tokenize.TokenError, RecursionError, MemoryError) as error:
             raise self._refusal("is not an expression") from error
@@ -54,7 +65,10 @@ class Expression:
         )
         if len(text) > LONGEST or len(nodes) > 300 or not all(plain):
             raise self._refusal("may only compare columns and numbers, and can call nothing")
-        self.names = sorted({node.id for node in nodes if isinstance(node, ast.Name)})
+        named = [node for node in nodes if isinstance(node, ast.Name)]
+        for node in named:
+            node.id = odd_names.get(node.id, node.id)
+        self.names = sorted({node.id for node in named})
 
     def values(self, columns: Mapping[str, Array]) -> Array:
         for name in self.names:

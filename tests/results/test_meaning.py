@@ -192,16 +192,12 @@ def test_log_probabilities_are_refused():
         loss({"id": [17240, 2], "z_phot": [1.0, 1.0], "pdf": np.log(PDF + 1e-9) - 1}, grid=GRID)
 
 
-def test_eazy_pys_chi2_is_read_unless_it_lacks_the_prior(tmp_path):
-    folder = shared("peer-outputs")
-    data, ids = folder / "eazy-py/phat0.data.fits", folder / "eazy-py/phat0.zout.fits"
-    scores = phatz.score(data, folder / "truth.csv", ids=ids, point="best").iloc[0]
-    assert (scores["missing"], scores["phat0.outliers"]) == (0, 0)
-    with fits.open(data) as hdus:
-        hdus["CHI2"].header["PRIOR"] = True
-        hdus.writeto(tmp_path / "prior.fits")
-    with pytest.raises(Refusal, match="prior"):
-        loaded(tmp_path / "prior.fits", ids=ids)
+def test_eazy_pys_chi2_is_not_taken_for_its_pdfs_unless_asked_for():
+    table = {"id": [1, 2], "ZBEST": [0.7, 1.9], "CHI2": ((GRID - CENTRES) / 0.1) ** 2, "ZGRID": GRID}
+    with pytest.raises(Refusal, match=r"CHI2.*does not give its PDFs.*--pdf CHI2"):
+        loaded(table)
+    assert loaded(table, point="ZBEST").pdfs is None
+    assert loaded(table, pdf="CHI2").pdfs.spread(CENTRES[:, 0]) == pytest.approx(0.1, abs=1e-3)
 
 
 @pytest.mark.parametrize(

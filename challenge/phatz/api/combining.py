@@ -19,9 +19,9 @@ from phatz.pdfs.summaries import point_estimate
 from phatz.results.joining import open_results
 from phatz.results.marks import Marks
 from phatz.results.options import STATISTICS, ReadOptions
-from phatz.results.truth import Truth
-from phatz.results.write import ResultRows, write_result
-from phatz.scoring.cuts import refuse_disjoint
+from phatz.results.truth import Truth, TruthFiles
+from phatz.results.write import Provenance, ResultRows, write_result
+from phatz.scoring.cuts import Selection, refuse_disjoint, without_training
 from phatz.tables.read import expand, is_path
 from phatz.tables.write import output_format
 

@@ -118,7 +118,7 @@ def evaluate(
                 "of `phatz run --folds` with --truth DIR/public/train.parquet, and an entry with `phatz submit`."
             )
         if card.ignored and selection.rows.all():
-            log.info(f"{result.label}: {card.ignored:,} rows are not in the truth, and are ignored.")
+            log.info(f"{result.label}: {card.ignored:,} rows have no redshift in the truth, and are ignored.")
         cards.append(selection.widen(card))
     if report:
         from phatz.reporting.evaluation import write_evaluation

@@ -15,6 +15,7 @@ Results = Annotated[list[str], argument("One result for each code: a file, a fol
 OneResult = Annotated[list[str], argument("One result with PDFs: a file, its parts, or their folder.", "FILE")]
 Out = Annotated[str, option("A .hdf5, .parquet, .fits or .csv file.", "FILE")]
 Truth = Annotated[str, option("A table of ids and true redshifts, with any weights.", "TRUTH")]
+Weight = Annotated[str | None, option("The truth's column of weights, if it is not `weight`; or none.", "COL")]
 
 
 @command("phatz score lephare.out eazy.zout --truth specz.fits --magnitude mag_i --report evaluation")
@@ -29,6 +30,7 @@ def score(
     weight_to: Annotated[str | None, option("Weight the truth to this catalogue's colours.", "CATALOGUE")] = None,
     common: Annotated[bool, option("Keep the objects that all results cover.", None, "--common")] = False,
     redshift: options.Redshift = None,
+    weight: Weight = None,
     scheduler: options.Scheduler = None,
     **reading: Any,
 ) -> None:
@@ -37,6 +39,7 @@ def score(
         files,
         truth,
         redshift=redshift,
+        weight=weight,
         where=where,
         magnitude=magnitude,
         weight_to=weight_to,
@@ -57,13 +60,14 @@ def summarize(
     file: OneResult,
     out: Annotated[str | None, option("The photoz_* columns: a .parquet, .fits, .hdf5 or .csv file.", "FILE")] = None,
     nz: Annotated[str | None, option("A table of the whole sample's N(z).", "FILE")] = None,
+    where: Annotated[str | None, option("Keep objects by any column: 'photoz_risk_best < 0.2'.", "EXPR")] = None,
     scheduler: options.Scheduler = None,
     **reading: Any,
 ) -> None:
     """Turn PDFs into point estimates, risks and intervals."""
     if not (out or nz):
         raise typer.BadParameter("give --out, --nz or both.")
-    phatz.summarize(file, out, nz=nz, scheduler=scheduler, **reading)
+    phatz.summarize(file, out, nz=nz, where=where, scheduler=scheduler, **reading)
     say(f"Wrote {' and '.join(filter(None, (out, nz)))}.")
 
 
@@ -75,10 +79,11 @@ def combine(
     truth: Truth,
     out: Out,
     redshift: options.Redshift = None,
+    weight: Weight = None,
     **reading: Any,
 ) -> None:
     """Make one photo-z from several codes."""
-    phatz.combine(files, out, learn=learn, truth=truth, redshift=redshift, **reading)
+    phatz.combine(files, out, learn=learn, truth=truth, redshift=redshift, weight=weight, **reading)
     say(f"Wrote {out}.")
 
 
@@ -90,8 +95,9 @@ def calibrate(
     truth: Truth,
     out: Out,
     redshift: options.Redshift = None,
+    weight: Weight = None,
     **reading: Any,
 ) -> None:
     """Recalibrate PDFs by their PIT."""
-    phatz.calibrate(file, out, learn=learn, truth=truth, redshift=redshift, **reading)
+    phatz.calibrate(file, out, learn=learn, truth=truth, redshift=redshift, weight=weight, **reading)
     say(f"Wrote {out}.")

@@ -19,13 +19,6 @@ Folder = Annotated[str, argument("The challenge's folder.", "DIR")]
 PublicFolder = Annotated[str, argument("A challenge's public folder.", "PUBLIC")]
 Track = Annotated[str | None, option("The track; by default the first.", "T")]
 Json = Annotated[bool, option("Print JSON, and nothing else.", None, "--json")]
-Point = Annotated[
-    str | None,
-    option("A column, or best, mean, median or mode of the PDF. With a,b each file gives the first it has.", "COL"),
-]
-Ids = Annotated[str | None, option("For a file with no ids: a table that has them in the same order.", "FILE")]
-Grid = Annotated[str | None, option("For PDFs with no grid. STOP is included.", "START,STOP,STEP")]
-Error = Annotated[str | None, option("A column of widths, to take each point estimate as a Gaussian.", "COL")]
 Table = Annotated[str | None, option("Of a file with several: the FITS extension, HDF5 group or ensemble.", "NAME")]
 Redshift = Annotated[str | None, option("The column of true redshifts, if its name does not say.", "COL")]
 Bands = Annotated[str | None, option("The catalogue's bands: g,r,i or g=VALUE:ERROR,...", "LIST")]
@@ -37,12 +30,15 @@ Seed = Annotated[int | None, option("For tests and practice: the same challenge 
 #: One option for each field of `ReadOptions`.
 _READING = {
     "id": Annotated[str | None, option("The column of ids. With a,b each file gives the first it has.", "COL", "--id")],
-    "point": Point,
+    "point": Annotated[
+        str | None,
+        option("A column, or best, mean, median or mode of the PDF. With a,b each file gives the first it has.", "COL"),
+    ],
     "pdf": Annotated[str | None, option("The column of PDFs, or how the names of its columns start; or none.", "COL")],
     "table": Table,
-    "ids": Ids,
-    "grid": Grid,
-    "error": Error,
+    "ids": Annotated[str | None, option("For a file with no ids: a table that has them in the same order.", "FILE")],
+    "grid": Annotated[str | None, option("For PDFs with no grid. STOP is included.", "START,STOP,STEP")],
+    "error": Annotated[str | None, option("A column of widths, to take each point estimate as a Gaussian.", "COL")],
 }
 
 

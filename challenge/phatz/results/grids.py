@@ -35,7 +35,7 @@ def is_grid_name(name: str) -> bool:
 
 
 def find_grid(table: Table, pdf: Column, given: Floats | None, overrule: bool) -> Grid:
-    """The grid of the column `pdf`. The one `given` by the user serves where the file has none, or if it `overrule`s."""
+    """The grid of `pdf`. The one `given` by the user serves where the file has none, or with `overrule`."""
     if given is not None and overrule:
         return Grid(checked(given, pdf.width, table.source), given=True)
     named = [column for column in table.columns if _is_named_grid(column, pdf)]
@@ -86,7 +86,7 @@ def _nearest(table: Table, grids: list[Column], pdf: Column) -> Column:
     shortest = min(_length(column, pdf) for column in grids)
     first, *rest = (column for column in grids if _length(column, pdf) == shortest)
     for other in rest:
-        if not np.array_equal(*(table.first_rows([column])[0].ravel() for column in (first, other))):
+        if not np.array_equal(table.first_rows([first])[0].ravel(), table.first_rows([other])[0].ravel()):
             raise Refusal(
                 f"{table.source}: the grid may be {first.name!r} or {other.name!r}. Give it with --grid and --pdf."
             )

@@ -69,9 +69,9 @@ class Meaning:
 
 def may_be_a_result(table: Table, options: ReadOptions) -> bool:
     """Whether one of a file's several tables has anything to score."""
-    if named := [*alternatives(options.point), *alternatives(options.pdf)]:
-        if set(named).isdisjoint((*STATISTICS, NONE)):
-            return table.find(*named) is not None
+    named = [*alternatives(options.point), *alternatives(options.pdf)]
+    if named and set(named).isdisjoint((*STATISTICS, NONE)):
+        return table.find(*named) is not None
     has_pdfs = table.find("pdf_name") or all_series(table) or any(named_as_pdfs(c.name) for c in vectors(table))
     return bool(has_pdfs or estimate_candidates(table))
 

@@ -94,7 +94,9 @@ def _ensemble_rows(block: Rows, grid: Floats) -> Rows:
     nodes = len(grid) == pdf.shape[1]
     places = grid if nodes else (grid[1:] + grid[:-1]) / 2
     peaks = pdf.argmax(axis=1)
-    ancillary.setdefault("zmode", np.where(pdf[np.arange(len(pdf)), peaks] > 0, places[peaks], np.nan))
+    # Alone, zmode would be read as the code's own estimate.
+    if "z_phot" in block:
+        ancillary.setdefault("zmode", np.where(pdf[np.arange(len(pdf)), peaks] > 0, places[peaks], np.nan))
     ancillary.setdefault("object_id", block["id"])
     rows = {f"ancil/{name}": values for name, values in ancillary.items()}
     rows["data/yvals" if nodes else "data/pdfs"] = pdf

@@ -21,7 +21,7 @@ _COUNTS = re.compile(r"Z?NAXIS\d*|[PG]COUNT|THEAP")
 def open_fits(path: Path, source: str, limits: Limits) -> Table:
     columns: list[Column] = []
     meta: dict[str, Any] = {}
-    headers = {}
+    headers: dict[Any, dict[str, Any]] = {}
     with reading(source, "FITS"), warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
         for index, hdu in enumerate(hdus):
             _check_sizes(hdu, path, source, limits)

@@ -24,7 +24,7 @@ _ASTROPY_META = ".__table_column_meta__"
 
 def open_hdf5(path: Path, source: str, limits: Limits) -> Table:
     columns: list[Column] = []
-    headers = {}
+    headers: dict[Any, dict[str, Any]] = {}
     held = {}
     with reading(source, "HDF5"), h5py.File(path) as file:
         items = _items(file, source, limits)

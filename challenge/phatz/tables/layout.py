@@ -156,7 +156,7 @@ def _numbered_names(comments: Sequence[str], count: int) -> list[str] | None:
 
 def _lephare_names(comments: Sequence[str], count: int) -> list[str] | None:
     """Over one line or several. A vector's elements are numbered from 0, as in LePhare's own line for TOPCAT."""
-    numbered = {}
+    numbered: dict[int, str] = {}
     vectors = set()
     for text in (line.lstrip("# ") for line in comments):
         if _LEPHARE.match(text) and re.fullmatch(f"(?:{_LEPHARE.pattern})++", text):

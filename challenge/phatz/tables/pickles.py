@@ -7,7 +7,7 @@ few are answered by stand-ins that only keep their arguments, and arrays are the
 import io
 import pickle
 import pickletools
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class _Type:
 class _Array:
     """Takes the arguments of `_frombuffer`; or else, as `_reconstruct` does, its state later."""
 
-    def __init__(self, data: Any, kind: Any, shape: Any, order: str = "C") -> None:
+    def __init__(self, data: Any, kind: Any, shape: Any, order: Literal["C", "F"] = "C") -> None:
         self.data = data
         self.kind = kind
         self.shape = shape

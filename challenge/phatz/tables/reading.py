@@ -15,7 +15,7 @@ _LONGEST_RUN = 6
 @dataclass(frozen=True)
 class Reading:
     table: Table
-    #: Such as "ids" or "point estimate". A column that has none is unused.
+    #: Such as "ids" or "point estimate". A column is unused if it has none, or one like "unused: a shape".
     roles: Mapping[Column, str]
     #: Phrases such as "40 rows with no redshift are left out".
     notes: Sequence[str] = ()
@@ -23,7 +23,7 @@ class Reading:
     @property
     def unused(self) -> list[str]:
         """The names of the columns that have no role, and of those in the file's other tables."""
-        return [name for name, role in self.columns() if role == UNUSED]
+        return [name for name, role in self.columns() if role.startswith(UNUSED)]
 
     def columns(self) -> list[tuple[str, str]]:
         """Every column's name and role, in the file's order."""
@@ -40,7 +40,7 @@ class Reading:
         rows = []
         for role, run in groupby(self.columns(), key=lambda pair: pair[1]):
             names = [name for name, _ in run]
-            if role != UNUSED and len(names) > _LONGEST_RUN:
+            if not role.startswith(UNUSED) and len(names) > _LONGEST_RUN:
                 names = [f"{names[0]} to {names[-1]}"]
             rows += [(name, role) for name in names]
         width = max(len(name) for name, _ in rows)

@@ -78,7 +78,7 @@ def _merged(file: Table, groups: Groups) -> Groups:
     apart = _sharing_names(groups)
     for first, second in combinations([group for group in ids if group not in apart][:20], 2):
         comparable = first in merged and second in merged and ids[first].rows == ids[second].rows
-        if comparable and np.array_equal(*file.read([ids[first], ids[second]])):
+        if comparable and np.array_equal(file.read([ids[first]])[0], file.read([ids[second]])[0]):
             present = {column.name.lower() for column in merged[first]}
             merged[first] = merged[first] + [c for c in merged.pop(second) if c.name.lower() not in present]
     return merged

@@ -1,45 +1,57 @@
 """`baselines`, `report`, `rescore`, `close` and `verify`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from phatz.api.notebook_inputs import several
 from phatz.errors import Refusal
 from phatz.files import user_path
-from phatz.hosting.baselines import Baseline, run_baselines
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.closing import plan_closing, record_closing
+from phatz.hosting.reference_runs import ReferenceRun, run_references
 from phatz.hosting.rescoring import rescore_entries
 from phatz.reporting.folder import publish, staged
 from phatz.reporting.site import render_site
 from phatz.reporting.verification import verify_site
-from phatz.running.codes import find_code, reference_codes
-from phatz.scoring.metrics import METRICS
+from phatz.running.finding import find_codes
 
 log = logging.getLogger("phatz")
 
 
-def baselines(folder: str | Path, codes: Sequence[str | Path] = (), *, timeout: float = 600) -> list[Baseline]:
+def baselines(
+    folder: str | Path,
+    codes: Sequence[str | Path] = (),
+    *,
+    timeout: float = 600,
+    commands: Sequence[str] = (),
+    settings: Mapping[str, Any] | Sequence[str] = (),
+) -> list[ReferenceRun]:
     """Run codes on every track, each in its own process, and enter them. By default, all the reference codes.
 
-    A code that fails, or takes over `timeout` seconds, is reported in the list returned and stops no other.
+    `commands` are codes in any language, and `settings` go to the codes that have them, as in `run`. A code that
+    fails, or takes over `timeout` seconds, is reported in the list returned and stops no other.
     """
     if not timeout > 0:
         raise Refusal(f"A timeout of {timeout} s leaves no time. Give a positive one.")
-    found, outcomes = [find_code(code) for code in several(codes) or reference_codes()], []
+    found = find_codes(several(codes), several(commands), settings)
+    runs = []
     with Challenge(folder) as challenge:
-        metric = METRICS[challenge.public.manifest.rules.rank]
-        for outcome in run_baselines(challenge, found, timeout):
-            if receipt := outcome.receipt:
-                value = metric.show(receipt.card.scores["all"][metric.name].value)
-                note = f"{metric.name} {value} on the feedback split, in {receipt.submission.seconds:.1f} s"
-            else:
-                note = f"skipped: {outcome.skipped}" if outcome.skipped else f"failed: {outcome.failed}"
-            log.info(f"{outcome.code} on {outcome.track}: {note}")
-            outcomes.append(outcome)
-    return outcomes
+        for run in run_references(challenge, found, timeout):
+            for line in run.traceback.splitlines():
+                log.info(line)
+            log.info(f"{run.code} on {run.track}: {_outcome(challenge, run)}")
+            runs.append(run)
+    return runs
+
+
+def _outcome(challenge: Challenge, run: ReferenceRun) -> str:
+    if not run.receipt:
+        return f"skipped: {run.skipped}" if run.skipped else f"failed: {run.failed}"
+    metric = challenge.judge(run.track, "feedback").contests[0].metric
+    value = metric.show(run.receipt.card.scores["all"][metric.name].value)
+    return f"{metric.name} {value} on the feedback split, in {run.receipt.submission.seconds:.1f} s"
 
 
 def report(folder: str | Path) -> list[dict[str, Any]]:

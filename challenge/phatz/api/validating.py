@@ -4,11 +4,14 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from phatz.errors import Refusal
 from phatz.files import refuse_overwriting, user_path
 from phatz.public import Public
 from phatz.results.options import ReadOptions
+from phatz.tables.read import is_path
 from phatz.tasks import find_task
 from phatz.tasks.contract import Validation
+from phatz.tasks.routing import by_track
 
 log = logging.getLogger("phatz")
 
@@ -21,13 +24,19 @@ def validate(
     `out` rewrites it as one file that needs no options. `reading` takes `point`, `ids`, `grid` and `error`.
     """
     folder = Public(public)
-    chosen = folder.manifest.track(track)
-    task = find_task(chosen.task)
-    entry = task.read(result, ReadOptions(**reading), chosen, None)
-    validation = task.validate(entry, folder, chosen)
-    if validation.columns:
-        log.info(f"Read as: {validation.columns}")
-    if out:
-        refuse_overwriting(user_path(out))
-        task.rewrite(entry, user_path(out))
-    return validation
+    validations = []
+    with by_track(result, folder.manifest, track) as sources:
+        if out and len(sources) > 1:
+            raise Refusal(f"{result} enters several tracks, and --out is one file. Send the archive as it is.")
+        for chosen, source in sources:
+            task = find_task(chosen.task)
+            entry = task.read(source, ReadOptions(**reading), chosen, None if source is result else str(result))
+            validations.append(task.validate(entry, folder, chosen))
+            if validations[-1].columns:
+                log.info(f"Read as: {validations[-1].columns}")
+        if out:
+            refuse_overwriting(user_path(out), [user_path(result)] if is_path(result) else [])
+            task.rewrite(entry, user_path(out))
+    for other in validations[1:]:
+        log.info(str(other))
+    return validations[0]

@@ -10,6 +10,7 @@ from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import Folder, Json, argument, option
 from phatz.cli.output import say, say_json, say_scores, say_table
+from phatz.cli.running import Commands, Settings
 
 if TYPE_CHECKING:
     from phatz.tasks.contract import Task
@@ -47,9 +48,11 @@ def baselines(
     folder: Folder,
     codes: Annotated[list[str] | None, argument("By default, all that apply.", "CODE")] = None,
     timeout: Annotated[float, option("For each code and track; 600 by default.", "SECONDS")] = 600,
+    commands: Commands = None,
+    settings: Settings = None,
 ) -> None:
     """Run reference codes on every track, and enter them."""
-    outcomes = phatz.baselines(folder, codes or (), timeout=timeout)
+    outcomes = phatz.baselines(folder, codes or (), timeout=timeout, commands=commands or (), settings=settings or ())
     failed = dict.fromkeys(outcome.code for outcome in outcomes if outcome.failed)
     say(f"{sum(bool(o.receipt) for o in outcomes)} entered, {sum(bool(o.skipped) for o in outcomes)} skipped.")
     if failed:

@@ -1,5 +1,6 @@
 """Taking an entry in: it is copied, validated, scored and recorded, and its sender gets a receipt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from phatz.hosting.uploads import Upload, keep, receive
 from phatz.results.options import ReadOptions
 from phatz.scoring.scorecard import Scorecard
 from phatz.tasks.contract import Validation
+from phatz.tasks.routing import by_track
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Sending:
     #: `team`, or `reference` with the `seconds` that the code took.
     kind: str = "team"
     seconds: float | None = None
+    #: What messages call the file, if not by its path.
+    label: str | None = None
+    #: Whether the file is the challenge's own and never changes, so that it need not be copied.
+    owned: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,13 @@ class Receipt:
     left: int
     #: The team's final entry on the track, as things now stand.
     final: Submission | None
+    #: Of an archive that enters several tracks: the receipts of the others.
+    also: Sequence["Receipt"] = ()
 
     def summary(self) -> dict[str, Any]:
         """As `submit --json` prints it."""
         row = self.submission
-        return {
+        summary = {
             **self.card.summary(),
             "number": row.id,
             "team": row.team,
@@ -58,25 +66,43 @@ class Receipt:
             "digest": row.digest,
             "left_today": self.left,
             "final_entry": self.final and self.final.entry,
+            "validation": str(self.validation),
         }
+        if self.also:
+            summary["also"] = [receipt.summary() for receipt in self.also]
+        return summary
+
+
+@dataclass(frozen=True)
+class _Assessed:
+    row: Submission
+    validation: Validation
+    card: Scorecard
 
 
 def enter(
     challenge: Challenge, source: str | Path, options: ReadOptions, sending: Sending, complete: bool = False
 ) -> Receipt:
-    """Validate, score and record a file. With `complete`, one that lacks rows is refused."""
-    track = challenge.public.manifest.track(sending.track)
-    with challenge.scratch() as incoming:
-        upload = receive(source, options, track.limits, incoming)
-        row = proposed(sending, track.name, upload)
-        before = challenge.ledger.read()
-        if before.submission(row.id) is None:
-            admitted(before, row)
-        judge = challenge.judge(track.name, "feedback")
-        validation, card = judge.assess(upload, incoming, str(source), challenge.public)
-        if complete and validation.absent:
-            raise Refusal(f"{source} lacks {validation.absent:,} test objects.")
-        return accept(challenge, row, incoming, validation, card)
+    """Validate, score and record a file. With `complete`, one that lacks rows is refused.
+
+    An archive that enters several tracks enters all of them or none, and counts once against the quota.
+    """
+    label = sending.label or str(source)
+    manifest = challenge.public.manifest
+    before = challenge.ledger.read()
+    assessed = []
+    with challenge.scratch() as incoming, by_track(source, manifest, sending.track, incoming) as sources:
+        for track, files in sources:
+            upload = receive(files, options, track.limits, incoming, sending.owned)
+            row = proposed(sending, track.name, upload)
+            if before.submission(row.id) is None:
+                admitted(before, row)
+            named = label if len(sources) == 1 else f"{label} ({track.name})"
+            validation, card = challenge.judge(track.name, "feedback").assess(upload, incoming, named, challenge.public)
+            if complete and validation.absent:
+                raise Refusal(f"{named} lacks {validation.absent:,} test objects.")
+            assessed.append(_Assessed(row, validation, card))
+        return _accept(challenge, assessed, incoming)
 
 
 def proposed(sending: Sending, track: str, upload: Upload) -> Submission:
@@ -96,26 +122,39 @@ def proposed(sending: Sending, track: str, upload: Upload) -> Submission:
     )
 
 
-def accept(challenge: Challenge, row: Submission, incoming: Path, validation: Validation, card: Scorecard) -> Receipt:
-    """Record a submission whose files, in `incoming`, have been assessed. One already recorded stays as it is."""
+def _accept(challenge: Challenge, assessed: list[_Assessed], incoming: Path) -> Receipt:
+    """Record submissions whose files are in `incoming`. If their number is recorded already, nothing is added."""
     ledger = challenge.ledger
-    challenge.keep_card(row, "feedback", card)
+    for item in assessed:
+        challenge.keep_card(item.row, "feedback", item.card)
     with ledger.transaction():
         record = ledger.read()
-        if record.submission(row.id):
-            return _receipt(record, row.id, validation, card)
-        # The rules are applied under the lock, since another submission may have come in meanwhile.
-        row = replace(admitted(record, row), id=row.id or ledger.next_number())
-        keep(Upload.from_json(row.upload), incoming, challenge.store)
-        ledger.append(row)
-        if row.kind != "team" and row.after_close:
-            ledger.note(f"The reference code {row.entry} was entered on track {row.track} after the close, unranked")
-        receipt = _receipt(ledger.read(), row.id, validation, card)
-        ledger.add_receipt(row.id, receipt.summary())
-    return receipt
+        if record.submission(assessed[0].row.id):
+            return _receipt(record, assessed[0])
+        paid = False
+        for index, item in enumerate(assessed):
+            # The rules are applied under the lock, since another submission may have come in meanwhile.
+            row = admitted(record, item.row)
+            number = row.id if row.id and not index else ledger.next_number()
+            row = replace(row, id=number, charged=row.charged and not paid)
+            paid = paid or row.charged
+            ledger.append(row)
+            if row.kind != "team" and row.after_close:
+                ledger.note(
+                    f"The reference code {row.entry} was entered on track {row.track} after the close, unranked"
+                )
+            assessed[index] = replace(item, row=row)
+        keep([Upload.from_json(item.row.upload) for item in assessed], incoming, challenge.store)
+        record = ledger.read()
+        first, *others = (_receipt(record, item) for item in assessed)
+        first = replace(first, also=others)
+        for receipt in (first, *others):
+            ledger.add_receipt(receipt.submission.id, receipt.summary())
+    return first
 
 
-def _receipt(record: Record, number: int, validation: Validation, card: Scorecard) -> Receipt:
-    row = record.submission(number)
+def _receipt(record: Record, item: _Assessed) -> Receipt:
+    row = record.submission(item.row.id)
     assert row is not None
-    return Receipt(row, validation, card, quota_left(record, row.team, row.received), record.final(row.team, row.track))
+    left = quota_left(record, row.team, row.received)
+    return Receipt(row, item.validation, item.card, left, record.final(row.team, row.track))

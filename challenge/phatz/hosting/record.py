@@ -1,7 +1,7 @@
 """What the ledger holds, as a value, and what follows from it: which entries are on the boards, and which are final."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -64,6 +64,35 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Arrival:
+    """A file that a server has taken in. Once it is scored, there is a submission with the same number."""
+
+    number: int
+    team: str
+    #: None for the first track, or for those that an archive names.
+    track: str | None
+    entry: str
+    received: str
+    #: Its name in `private/uploads/`, which starts with its SHA-256; and the name that its team gave it.
+    stored: str
+    label: str
+    #: JSON of the options that it is read with.
+    options: str
+    #: Why it was refused, if it was.
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Token:
+    #: Its SHA-256. The token itself is never kept.
+    digest: str
+    #: None for an invitation.
+    team: str | None
+    issued: str
+    revoked: str | None
+
+
+@dataclass(frozen=True)
 class Settings:
     quota: int
     deadline: str | None = None
@@ -72,6 +101,8 @@ class Settings:
     #: For the front page: whom to ask, and how to enter where no server takes entries.
     contact: str | None = None
     how_to_enter: str | None = None
+    #: Whether a server takes entries.
+    served: bool = False
     #: When it was closed, and when its truth was revealed.
     closed: str | None = None
     revealed: str | None = None
@@ -87,6 +118,8 @@ class Record:
     log: Sequence[tuple[str, str]] = ()
     #: Once closed: the ids of the submissions on the final boards.
     ranked: frozenset[int] = frozenset()
+    #: What teams say of their methods, by team, track and entry.
+    descriptions: Mapping[tuple[str, str, str], str] = field(default_factory=dict)
 
     @cached_property
     def history(self) -> list[Submission]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -62,21 +63,24 @@ class Upload:
         return ReadOptions(**options)
 
 
-def receive(source: str | Path, options: ReadOptions, limits: Limits, folder: Path) -> Upload:
-    """Copy an entry's files into `folder`. It is the copies that are judged, since the originals may change."""
+def receive(source: Any, options: ReadOptions, limits: Limits, folder: Path, owned: bool = False) -> Upload:
+    """Copy an entry's files into `folder`. It is the copies that are judged, since the originals may change.
+
+    Files that are `owned` by the challenge never change, and are linked instead.
+    """
     parts = [list(part.sources) for part in find_parts(source)]
     ids = [] if options.ids is None else [user_path(options.ids, "An entry's list of ids")]
     paths = [path for part in parts for path in part] + ids
     for path in paths:
         if not path.is_file():
             raise Refusal(f"{path} does not exist. Check the path.")
+    label = paths[0].parent if isinstance(source, list) else source
     if len(paths) > MOST_FILES:
         raise Refusal(
-            f"{source} is {len(paths):,} files, over the limit of {MOST_FILES:,}. "
-            "Join them with `phatz validate --out`."
+            f"{label} is {len(paths):,} files, over the limit of {MOST_FILES:,}. Join them with `phatz validate --out`."
         )
-    limits.check_size(str(source), sum(path.stat().st_size for path in paths))
-    names = {path: _copy(path, folder) for path in paths}
+    limits.check_size(str(label), sum(path.stat().st_size for path in paths))
+    names = {path: _copy(path, folder, owned) for path in paths}
     given = given_options(options)
     if ids:
         given["ids"] = names[ids[0]]
@@ -98,22 +102,26 @@ def stored_name(digest: str, suffix: str) -> str:
     return named if _STORED_NAME.fullmatch(named) and not suffix.lower().startswith(".rd") else digest
 
 
-def _copy(path: Path, folder: Path) -> str:
+def _copy(path: Path, folder: Path, owned: bool) -> str:
     copy = folder / "copy"
-    # A file that cannot be opened is its sender's trouble. One that cannot be written is the host's.
-    with reading(path, "a file"):
-        original = path.open("rb")
-    with original, copy.open("wb") as target:
-        shutil.copyfileobj(original, target, 2**20)
+    copy.unlink(missing_ok=True)
+    if owned:
+        copy.hardlink_to(path)
+    else:
+        # A file that cannot be opened is its sender's trouble. One that cannot be written is the host's.
+        with reading(path, "a file"):
+            original = path.open("rb")
+        with original, copy.open("wb") as target:
+            shutil.copyfileobj(original, target, 2**20)
     name = stored_name(sha256(copy), path.suffix)
     copy.replace(folder / name)
     return name
 
 
-def keep(upload: Upload, incoming: Path, store: Path) -> None:
+def keep(uploads: Iterable[Upload], incoming: Path, store: Path) -> None:
     """Move the files into the store. They are on the disk before the ledger speaks of them."""
     store.mkdir(exist_ok=True)
-    for name in set(upload.files):
+    for name in {name for upload in uploads for name in upload.files}:
         sync(incoming / name)
         (incoming / name).replace(store / name)
     sync(store)

@@ -43,7 +43,7 @@ def _kept(challenge: Challenge, yardsticks: Yardsticks, kind: str, number: int) 
         with challenge.scratch() as scratch:
             write_result(scratch / "yardstick.parquet", yardsticks.estimates(kind))
             upload = receive(scratch / "yardstick.parquet", ReadOptions(), track.limits, scratch)
-            keep(upload, scratch, challenge.store)
+            keep([upload], scratch, challenge.store)
         row = proposed(Sending(REFERENCE_TEAM, NAMES[kind], number=number, kind=kind), track.name, upload)
         write_text(path, json.dumps(asdict(row)))
     return Submission(**json.loads(path.read_text("utf-8")))

@@ -142,7 +142,8 @@ class _Pass:
                 f"Reading {key} stopped phatz {sighting.attempts} times, so it is probably damaged. Write it again."
             )
             return self._refuse(candidate, reason, settled=True)
-        team, track, _ = key.split("/")
+        team, *folders, _ = key.split("/")
+        track = folders[0] if folders else None
         received = sighting.received or self._received
         sending = Sending(team, entry_name(path), track, received, sighting.sent, sighting.number)
         # A young file that is unreadable or lacks rows may be a transfer that has paused, so it gets one more pass.

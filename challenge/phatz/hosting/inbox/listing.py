@@ -15,6 +15,7 @@ LONGEST_FILE_NAME = 200
 _NOT_SENT = re.compile(r"\.(receipt\b.*\.json|refusal\b.*\.txt)|^(\.|~\$|thumbs\.db$|desktop\.ini$|__macosx$)", re.I)
 #: What a maintainer keeps beside the teams' folders.
 _DOCUMENT = re.compile(r"^(readme|licen[cs]e|codeowners)\b|\.md$", re.I)
+_ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.\w+)?)$", re.I)
 _TEMPORARY = re.compile(r"^~|\.(part|partial|tmp|temp|crdownload|download|filepart|!sync|!ut)$", re.I)
 #: Of Syncthing; Dropbox and Nextcloud; ownCloud; Seafile; rclone; and git's merges.
 _CONFLICT = re.compile(
@@ -38,7 +39,7 @@ class Found:
 
 
 def entry_name(path: str | Path) -> str:
-    name = Path(path).name.removesuffix(".gz")
+    name = re.sub(r"\.(gz|bz2|xz)$", "", Path(path).name)
     return Path(name).stem if Path(name).suffix[1:2].isalpha() else name
 
 
@@ -93,7 +94,9 @@ def _objection(place: Path, mode: int, beside: Sequence[str], tracks: Sequence[s
     original = _COPY.fullmatch(place.stem)
     if original and original[1] != place.stem and original[1] + place.suffix in beside:
         return "has the name of a copy of the file beside it, so it is not an entry. To enter it, give it another name."
-    if len(place.parts) != 3 or place.parts[1] not in tracks:
+    in_a_track = len(place.parts) == 3 and place.parts[1] in tracks
+    for_several_tracks = len(place.parts) == 2 and len(tracks) > 1 and _ARCHIVE.search(place.name)
+    if not (in_a_track or for_several_tracks):
         return f"is in the wrong place. Put it in <team>/<track>/, where the track is one of: {', '.join(tracks)}."
     if not str(place).isprintable() or len(os.fsencode(place.name)) >= LONGEST_FILE_NAME:
         return f"has a name that cannot be used. Give it one of under {LONGEST_FILE_NAME} printable characters."

@@ -3,19 +3,20 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, closing
-from dataclasses import fields
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
 from phatz.errors import Refusal, check_format
 from phatz.hosting.ledger.database import FILE, FIRST_TABLES, FORMAT_VERSION, TABLES, Database
 from phatz.hosting.ledger.migration import migrate
-from phatz.hosting.record import Choice, Record, Settings, Submission
+from phatz.hosting.record import Arrival, Choice, Record, Settings, Submission, Token
 from phatz.hosting.times import now
 from phatz.public import Rules
 
 #: A scorecard as JSON, and its terms as an .npz archive.
 PackedCard = tuple[str, bytes]
+_WAITING = "reason IS NULL AND number NOT IN (SELECT id FROM submissions)"
 _FACTS = [field.name for field in fields(Submission) if field.name not in ("late", "withdrawn")]
 
 
@@ -60,6 +61,7 @@ class Ledger:
                 [Choice(*row) for row in run("SELECT * FROM choices ORDER BY rowid")],
                 run("SELECT time, event FROM log ORDER BY rowid"),
                 frozenset(number for (number,) in run("SELECT submission FROM finals")),
+                {(team, track, entry): text for team, track, entry, text in run("SELECT * FROM descriptions") if text},
             )
 
     def next_number(self) -> int:
@@ -74,10 +76,11 @@ class Ledger:
         """Record that its team has chosen to `nominate` or to `withdraw` the submission's name."""
         self._database.insert("choices", action, *submission.name, self._last_number())
 
-    def amend(self, key: str, value: Any, event: str, time: str | None = None) -> None:
-        """Set a field of `Settings`, and log the `event`."""
+    def amend(self, key: str, value: Any, event: str | None, time: str | None = None) -> None:
+        """Set a field of `Settings`, and log the `event`, if there is one."""
         self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, json.dumps(value))
-        self.note(event, time)
+        if event:
+            self.note(event, time)
 
     def note(self, event: str, time: str | None = None) -> None:
         """Add to the log, which the site shows."""
@@ -106,6 +109,41 @@ class Ledger:
 
     def record_sighting(self, path: str, sighting: Mapping[str, Any]) -> None:
         self._database.run("INSERT OR REPLACE INTO inbox VALUES (?, ?)", path, json.dumps(sighting))
+
+    def describe(self, submission: Submission, text: str) -> None:
+        self._database.run("INSERT OR REPLACE INTO descriptions VALUES (?, ?, ?, ?)", *submission.name, text)
+
+    def add_arrival(self, arrival: Arrival) -> None:
+        self._database.insert("arrivals", *astuple(arrival))
+
+    def arrivals(self, team: str | None = None) -> list[Arrival]:
+        """Oldest first: of one team, or of all."""
+        rows = self._database.run("SELECT * FROM arrivals WHERE ?1 IS NULL OR team = ?1 ORDER BY number", team)
+        return [Arrival(*row) for row in rows]
+
+    def waiting(self) -> list[Arrival]:
+        """Those that are neither scored nor refused, oldest first."""
+        return [Arrival(*row) for row in self._database.run(f"SELECT * FROM arrivals WHERE {_WAITING} ORDER BY number")]
+
+    def refuse(self, number: int, reason: str) -> None:
+        """An arrival that is no longer waiting stays as it is."""
+        self._database.run(f"UPDATE arrivals SET reason = ? WHERE number = ? AND {_WAITING}", reason, number)
+
+    def add_token(self, digest: str, team: str | None) -> None:
+        self._database.insert("tokens", digest, team, now(), None)
+
+    def tokens(self) -> list[Token]:
+        """Oldest first."""
+        return [Token(*row) for row in self._database.run("SELECT * FROM tokens ORDER BY rowid")]
+
+    def token(self, digest: str) -> Token | None:
+        """The one with that hash, unless it has been revoked."""
+        rows = self._database.run("SELECT * FROM tokens WHERE hash = ? AND revoked IS NULL", digest)
+        return Token(*rows[0]) if rows else None
+
+    def revoke(self, team: str | None) -> None:
+        """The team's token; or with no team, the invitation."""
+        self._database.run("UPDATE tokens SET revoked = ? WHERE team IS ? AND revoked IS NULL", now(), team)
 
     def _last_number(self) -> int:
         return self._database.run("SELECT last FROM numbers")[0][0]

@@ -32,6 +32,15 @@ TABLES = (
     "CREATE TABLE receipts (submission INTEGER NOT NULL, summary TEXT NOT NULL)",
     "CREATE TABLE finals (submission INTEGER PRIMARY KEY, card TEXT, terms BLOB)",
     "CREATE TABLE inbox (path TEXT PRIMARY KEY, sighting TEXT NOT NULL)",
+    """CREATE TABLE arrivals (
+        number INTEGER PRIMARY KEY, team TEXT NOT NULL, track TEXT, entry TEXT NOT NULL, received TEXT NOT NULL,
+        stored TEXT NOT NULL, label TEXT NOT NULL, options TEXT NOT NULL, reason TEXT
+    )""",
+    # An invitation is a token with no team.
+    "CREATE TABLE tokens (hash TEXT PRIMARY KEY, team TEXT, issued TEXT NOT NULL, revoked TEXT)",
+    """CREATE TABLE descriptions (
+        team TEXT, track TEXT, entry TEXT, text TEXT NOT NULL, PRIMARY KEY (team, track, entry)
+    )""",
 )
 
 _DAMAGED = "It is damaged. Restore it from a backup."

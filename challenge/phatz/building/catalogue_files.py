@@ -94,11 +94,8 @@ def _rows(catalogue: Catalogue, spec: Spec) -> Photometry:
         if column in (catalogue.truth, catalogue.ids):
             raise Refusal(f"{table.source}: {column.name!r} is the redshift or the id, so it cannot be published.")
 
-    cuts = names_in(
-        spec.where, spec.train.where, spec.train.chance, spec.test.where, spec.test.chance, *spec.subsamples.values()
-    )
     ours = {*column_names(catalogue.names), "redshift"}
-    roles = {name: "cut on" for name in cuts if name not in ours and table.find(name)}
+    roles = {name: "cut on" for name in names_in(*spec.cuts) if name not in ours and table.find(name)}
     roles |= {name: "published" for name in source.keep if name not in ours}
     extra = list(roles)
     if source.weight:

@@ -1,7 +1,7 @@
 """One band's columns as fluxes in µJy, with a count of the values that each rule changed."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from phatz.arrays import Bools, Floats
 from phatz.catalogues.options import CatalogueOptions
 from phatz.catalogues.pairing import Pair
+from phatz.catalogues.photometry import is_measured
 from phatz.photometry.magnitudes import POGSON, to_flux
 
 __all__ = ["PLACEHOLDERS", "Band", "CatalogueOptions", "Rule"]
@@ -73,8 +74,7 @@ class Band:
             flux, error = self._converted(values, self._sigma(quoted))
             if errors is None:
                 error = np.full(len(values), self.typical_error)
-            ordinary = (np.abs(flux) < 1e30) & (error > 0) & (error < 1e30) if errors is not None else np.isfinite(flux)
-            ordinary &= (values > -98) & (values != 99)
+            ordinary = is_measured(flux, error) & (values > -98) & (values != 99)
             ordinary &= ~_among(values, (*self.not_observed, *self.not_detected))
             odd = np.flatnonzero(~ordinary)
             changes: Counter[str] = Counter()
@@ -82,9 +82,17 @@ class Band:
                 flux[odd], error[odd], changes = self._by_rules(values[odd], quoted[odd], flux[odd], error[odd])
         return flux, error, changes
 
+    def measured(self, values: Floats, errors: Floats | None) -> tuple[Floats, Floats]:
+        """The fluxes and errors of only those rows that give their own, so before the typical error is known."""
+        stand_in = replace(self, typical_error=np.nan if errors is not None else 1.0)
+        flux, error, _ = stand_in.fluxes(values, errors)
+        return flux[np.isfinite(flux)], error[np.isfinite(flux)]
+
     def _sigma(self, quoted: Floats) -> Floats:
         power = {"sigma": 1, "ivar": -0.5, "variance": 0.5}[self.spread]
-        return quoted * self.error_scale if power == 1 else quoted**power
+        if power != 1:
+            return quoted**power
+        return quoted if self.error_scale == 1 else quoted * self.error_scale
 
     def _converted(self, values: Floats, sigma: Floats) -> tuple[Floats, Floats]:
         offset = self.offset or 0.0
@@ -118,22 +126,23 @@ class Band:
             (Rule.UPPER_LIMIT, negative, flux / self.upper_limits)
             if self.upper_limits
             else (Rule.NEGATIVE_ERROR, negative, nothing),
-            (Rule.NO_ERROR, ~((error > 0) & (error < 1e30)) & (self.pair.error is not None), nothing),
+            (Rule.NO_ERROR, ~is_measured(flux, error), nothing),
         ]
         changes: Counter[str] = Counter()
         undecided = np.ones(len(values), bool)
         for rule, fits, new_error in rules:
             if (rows := fits & undecided).any():
-                flux = np.where(rows, 0 * new_error, flux)
-                error = np.where(rows, new_error, error)
+                flux[rows] = 0
+                error[rows] = new_error[rows]
                 changes[rule.value.format(f"{values[rows][0]:g}")] += int(rows.sum())
                 undecided &= ~rows
-        return flux, error, changes
+        observed = is_measured(flux, error)
+        return np.where(observed, flux, np.nan), np.where(observed, error, np.nan), changes
 
 
 def _among(values: Floats, listed: tuple[float, ...]) -> Bools:
     """To the precision of float32, in which the file may hold them."""
-    found = np.zeros(len(values), bool)
-    for value in listed:
-        found |= np.isclose(values, value, rtol=1e-7, atol=0, equal_nan=True)
-    return found
+    if not listed:
+        return np.zeros(len(values), bool)
+    found = np.isin(values.astype(np.float32), np.array(listed, np.float32))
+    return found | np.isnan(values) if np.isnan(listed).any() else found

@@ -88,6 +88,12 @@ def choose_bands(
     return Choice(bands, unused, scales.notes(bands), head)
 
 
+def has_bands(table: Table) -> bool:
+    """Whether, by its names, a table may be the catalogue of a file that has several."""
+    pairs = [Pair(value, error) for value, error in find_errors(table, table.columns).items()]
+    return any(pair.kind or len(pairs) > 1 for pair in candidates.by_name(pairs).photometry)
+
+
 def _said_pairs(table: Table, wanted: Wanted, errors: Mapping[Column, Column]) -> dict[str, Pair]:
     """The pair of each item of --bands that is a column."""
     pairs = {}

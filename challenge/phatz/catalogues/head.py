@@ -30,6 +30,7 @@ class Head:
             raise Refusal(f"{table.source} has no rows. Is it the right file?")
         self._parts = dict(zip(wanted, zip(*blocks, strict=True), strict=True))
         self._numbers: dict[Column, Floats] = {}
+        self._sorted: dict[Column, Floats] = {}
 
     def raw(self, column: Column) -> Array:
         return np.asarray(self._parts[column][0][:ROWS])
@@ -52,9 +53,11 @@ class Head:
 
     def quantile(self, column: Column, share: float = 0.5) -> float:
         """Of what is measured; NaN if nothing is."""
-        values = self.measured(column)
-        values = values[np.isfinite(values)]
-        return float(np.quantile(values, share)) if len(values) else np.nan
+        if column not in self._sorted:
+            values = self.measured(column)
+            self._sorted[column] = np.sort(values[np.isfinite(values)])
+        values = self._sorted[column]
+        return float(values[round(share * (len(values) - 1))]) if len(values) else np.nan
 
 
 def rank_correlation(first: Floats, second: Floats) -> float:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from phatz.catalogues.options import parse_bands as parse_bands
 from phatz.catalogues.units import is_flux_unit
 from phatz.photometry.passbands import band_in, usual_wavelength
 

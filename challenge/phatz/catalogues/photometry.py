@@ -25,8 +25,8 @@ class Photometry:
     def cleaned(
         cls, ids: Ids, bands: Sequence[str], flux: Floats, error: Floats, columns: Mapping[str, Array] | None = None
     ) -> "Photometry":
-        """A measurement needs a finite flux and a positive error."""
-        observed = (np.abs(flux) < 1e30) & (error > 1e-30) & (error < 1e30)
+        """With NaN wherever the two are not a measurement."""
+        observed = is_measured(flux, error)
         flux, error = (np.ascontiguousarray(np.where(observed, values, np.nan), float) for values in (flux, error))
         return cls(ids, tuple(bands), flux, error, columns or {})
 
@@ -75,6 +75,11 @@ class Photometry:
             if name == f"mag_err_{band}":
                 return POGSON * error / np.where(flux > 0, flux, np.nan)
         return self.columns.get(name)
+
+
+def is_measured(flux: Floats, error: Floats) -> Bools:
+    """A measurement needs a finite flux and a positive error."""
+    return (np.abs(flux) < 1e30) & (error > 1e-30) & (error < 1e30)
 
 
 def column_names(bands: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from phatz.arrays import Array, Floats
 from phatz.catalogues.band_curves import pair_curves, refuse_wrong_units
-from phatz.catalogues.choosing import choose_bands
+from phatz.catalogues.choosing import choose_bands, has_bands
 from phatz.catalogues.elements import with_elements
 from phatz.catalogues.options import NONE, CatalogueOptions, ReadingOptions, parse_options
 from phatz.catalogues.ordering import blue_to_red
@@ -167,7 +167,7 @@ class Catalogue:
 
     def _tables(self) -> Iterator[Table]:
         named = [name for item, columns in (self._options.bands or {}).items() for name in (item, *columns) if name]
-        tables = open_tables(self._source, "the catalogue")
+        tables = open_tables(self._source, "the catalogue", self._options.table, has_bands)
         return (with_elements(table, named) for table in tables)
 
     def _streamed(self, extra: Sequence[str], size: int | None) -> Iterator[Photometry]:
@@ -188,7 +188,7 @@ class Catalogue:
                 start += block.rows
                 flux, error = self._fluxes(arrays, table.source, counts)
                 others = {name: arrays[name] for name in extra} | self._place(arrays, block.rows, table.source)
-                yield Photometry.cleaned(ids, self.names, flux, error, others)
+                yield Photometry(ids, self.names, flux, error, others)
         if start == 1:
             raise Refusal(f"{self.table.source} has no rows. Is it the right file?")
         if self.changes is None:
@@ -218,13 +218,15 @@ class Catalogue:
         fluxes = []
         errors = []
         for band in self.bands:
-            values, *quoted = (numbers(arrays[c.name], c.name, source).astype(float) for c in band.pair.columns)
+            values, *quoted = (
+                numbers(arrays[c.name], c.name, source).astype(float, copy=False) for c in band.pair.columns
+            )
             flux, error, changes = band.fluxes(values, quoted[0] if quoted else None)
             fluxes.append(flux)
             errors.append(error)
             for rule, count in changes.items():
                 counts[rule][band.name] += count
-        flux, error = np.array(fluxes).T, np.array(errors).T
+        flux, error = np.stack(fluxes, axis=1), np.stack(errors, axis=1)
         if self._reddening is None or self._extinction is None:
             return flux, error
         named = zip(self._reddening.names, self._ebv_columns, strict=True)

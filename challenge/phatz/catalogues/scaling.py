@@ -72,6 +72,10 @@ class Scales:
         fluxes = [band.pair for band in bands if band.scale is not None]
         if not fluxes:
             return [f"{option} is not used: every band is a magnitude."]
+        if all(not pair.kind and kind_by_range(pair, self._head) == "mag" for pair in fluxes):
+            return [
+                f"The values look like magnitudes, and are read as fluxes as {option} says. If they are not, drop it."
+            ]
         overruled = [pair.value.name for pair in fluxes if not np.isclose(_own_scale(pair) or self._given, self._given)]
         return [f"{option} overrules the file's own unit for {listing(overruled)}."] if overruled else []
 
@@ -120,11 +124,12 @@ class Scales:
 
     def _typical_error(self, band: Band) -> float:
         """The median error of the fainter half; or, with no errors, a tenth of a faint flux."""
-        fluxes, errors, _ = band.fluxes(*self._head.of(band.pair))
+        fluxes, errors = band.measured(*self._head.of(band.pair))
         if not (fluxes > 0).any():
             return np.nan
-        known = errors[(errors > 0) & (fluxes <= np.nanmedian(fluxes))]
-        return float(np.median(known) if len(known) else np.quantile(fluxes[fluxes > 0], 0.1) / 10)
+        if band.pair.error:
+            return float(np.median(errors[fluxes <= np.median(fluxes)]))
+        return float(np.quantile(fluxes[fluxes > 0], 0.1) / 10)
 
 
 def _given_scale(options: CatalogueOptions) -> float | None:

@@ -13,15 +13,20 @@ from phatz.tables.layout import find_delimiter, is_row, split
 from phatz.tables.numbers import is_number, numbers
 from phatz.tables.read import open_table
 
-_UNITS = r"(nm|nanomet\w+|microns?|micromet\w+|[uµμ]m)"
-#: A unit after the word for wavelength, as in `Wavelength (nm)`, `WAVELENGTH_UNIT nanometer` or `lambda is in microns`.
+#: Å in each unit.
+_UNITS = {r"angstro\w+|aa|å": 1.0, r"nm|nanomet\w+": 10.0, r"microns?|micromet\w+|[uµμ]m": 1e4}
+#: A unit after the word for wavelength, as in `Wavelength (nm)`, `WAVELENGTH_UNIT nanometer` or `lambda is in microns`;
+#: but not that of a figure, as in `Mean wavelength (nm): 231`.
 _UNIT = re.compile(
-    rf"(?:wave[a-z]*?|lam(?:bda)?|λ|\bwl)(?:[\W_]+|(?<=[\W_])(?:units?|is|are|in)(?=[\W_])){{1,6}}?{_UNITS}(?![a-z])",
+    r"(?:wave[a-z]*?|lam(?:bda)?|λ|\bwl)(?:[\W_]|(?<=[\W_])(?:units?|is|are|in)(?=[\W_])){1,24}?"
+    rf"({'|'.join(_UNITS)})(?![a-z]|\W*[:=]\s*\d)",
     re.IGNORECASE,
 )
 _WAVELENGTH = re.compile(r"\W*(wave|lam|λ|wl(?![a-z])).*", re.IGNORECASE)
 #: In order of preference, where a file has more than two columns.
 _VALUES = ("pass", "response", "throughput", "transmission", "total")
+#: In Å. A unit that would put a filter beyond this is not that of its column.
+_LONGEST = 2e7
 #: How the formats that are not plain columns of text begin.
 _TABLES = (b"<", b"SIMPLE  =", b"\x89HDF", b"PAR1", b"\x1f\x8b", b"PK\x03\x04")
 
@@ -46,7 +51,11 @@ def read_curve(path: Path) -> tuple[Floats, Floats]:
 
 
 def checked_curve(wavelength: Floats, values: Floats, source: object) -> tuple[Floats, Floats]:
-    """Sorted, with each wavelength once."""
+    """Sorted, with each wavelength once. Two rows at one wavelength that differ much are a sheer edge."""
+    with np.errstate(invalid="ignore"):
+        edges = (np.diff(wavelength) == 0) & (np.abs(np.diff(values)) > 0.1 * values.max(initial=0))
+    if edges.any():
+        wavelength = wavelength * np.r_[1, 1 + 1e-6 * edges * np.sign(wavelength[-1] - wavelength[0])]
     wavelength, first = np.unique(wavelength, return_index=True)
     values = values[first]
     if len(wavelength) < 2 or not np.isfinite([wavelength, values]).all() or values.max() <= 0:
@@ -70,32 +79,48 @@ def _from_text(lines: Sequence[str]) -> tuple[Floats, Floats]:
     lines = [line.strip(" \t|") for line in lines]
     content = [index for index, line in enumerate(lines) if is_row(line)]
     delimiter = find_delimiter([lines[index] for index in content[-40:]])[0]
-    start = next((index for index in content if _is_data(split(lines[index], delimiter))), None)
-    if start is None:
-        raise ValueError("it has no rows of numbers")
-    rows = [lines[index] for index in content if index >= start]
-    if any(re.match(r"\d+\s+\S*[A-Za-z]{2}", row) for row in rows[:1]) and len(rows[-1].split()) == 3:
+    skipped = _headings([lines[index] for index in content], delimiter)
+    rows = [lines[index] for index in content[skipped:]]
+    if re.match(r"\d+\s+\S*[A-Za-z]{2}", rows[0]) and len(rows[-1].split()) == 3:
         raise ValueError("it is a list of EAZY's, so add a curve's number to its name, like FILTER.RES:3")
-    numerals = rows if delimiter == "," else [row.replace(",", ".") for row in rows]
-    head = [line for line in lines[:start] if line.strip("#,;- \t")]
+    head = [line for line in lines[: content[skipped]] if line.strip("#,;- \t")]
     count = len(split(rows[0], delimiter))
     names = split(head[-1].lstrip("# "), delimiter) if head else []
-    columns = _columns(names) if len(names) == count else (0, 1)
-    table = np.loadtxt(numerals, delimiter=delimiter.strip() or None, quotechar='"', usecols=columns, ndmin=2)
-    if count > 2 and columns == (0, 1) and np.array_equal(table[:, 0], np.arange(len(table)) + 1):
+
+    def load(columns: tuple[int, int]) -> Floats:
+        numerals = rows if delimiter == "," else [row.replace(",", ".") for row in rows]
+        return np.loadtxt(numerals, delimiter=delimiter.strip() or None, quotechar='"', usecols=columns, ndmin=2).T
+
+    wavelength, values = load(_columns(names) if len(names) == count else (0, 1))
+    if count > 2 and wavelength[0] in (0, 1) and (np.diff(wavelength) == 1).all():
         # The first column only numbers the rows.
-        table = np.loadtxt(numerals, delimiter=delimiter.strip() or None, quotechar='"', usecols=(1, 2), ndmin=2)
-    # ECSV declares its unit; and elsewhere, a central wavelength in a remark says nothing of the column's.
-    declared = [line for line in head if "{name:" in line]
-    unit = next(filter(None, map(_UNIT.search, declared or reversed(head))), None)
-    return table[:, 0] * _angstroms(unit[1] if unit else ""), table[:, 1]
+        wavelength, values = load((1, 2))
+    return wavelength * _stated_unit(head, wavelength.max()), values
 
 
-def _is_data(fields: Sequence[str]) -> bool:
-    """Whether a line is meant as a row. One whose first field is mistyped must not pass for a title."""
-    if len(fields) == 1:
-        return False
-    return is_number(fields[0]) or all(map(is_number, fields[1:]))
+def _stated_unit(head: Sequence[str], longest: float) -> float:
+    """In Å. ECSV's declaration or the line of names settles it; other remarks may be of the curve's source."""
+    for line in [*(line for line in head if "{name:" in line), *head[-1:]]:
+        if unit := _UNIT.search(line):
+            return _angstroms(unit[1])
+    smallest = min((_angstroms(unit[1]) for unit in map(_UNIT.search, head) if unit), default=1.0)
+    return smallest if smallest * longest < _LONGEST else 1.0
+
+
+def _headings(lines: Sequence[str], delimiter: str) -> int:
+    """How many lines precede the rows. A first row that is mistyped must not pass for a title."""
+    fields = (split(line, delimiter) for line in lines)
+    index = next((at for at, row in enumerate(fields) if len(row) > 1 and is_number(row[0])), None)
+    if index is None:
+        raise ValueError("it has no rows of numbers")
+    if not index:
+        return 0
+    previous = lines[index - 1]
+    rest = split(previous, delimiter)[1:]
+    has_values = bool(rest) and all(map(is_number, rest))
+    # A lone integer is the number of rows.
+    is_numeral = re.match(r"\W*\d", previous) and not re.search(r"[A-Za-z]{3}", previous) and not previous.isdigit()
+    return index - 1 if has_values or is_numeral else index
 
 
 def _from_table(path: Path) -> tuple[Floats, Floats]:
@@ -118,9 +143,10 @@ def _columns(names: Sequence[str]) -> tuple[int, int]:
 
 
 def _angstroms(unit: str) -> float:
-    if re.fullmatch(_UNITS, unit, re.IGNORECASE):
-        return 10.0 if unit.lower().startswith("n") else 1e4
-    if not unit or unit.lower().startswith(("a", "å")):
+    for spelling, angstroms in _UNITS.items():
+        if re.fullmatch(spelling, unit, re.IGNORECASE):
+            return angstroms
+    if unit in ("", "A"):
         return 1.0
     from astropy.units import Unit
 

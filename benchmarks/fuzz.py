@@ -112,7 +112,9 @@ def case(seed: int, folder: Path) -> str:
         content = as_text(rng, subject.columns, plain=kind is curve, spoilt=fate == "spoilt")
     else:
         content = as_binary(rng, subject.columns, folder)
-        content = content[: rng.integers(len(content))] if fate == "spoilt" and b"%ECSV" not in content else content
+        # Text that is cut off between rows, or within its last number, cannot be told from whole text.
+        if fate == "spoilt" and not content.startswith((b"# %ECSV", b"|", b"Title:")):
+            content = content[: rng.integers(len(content))]
     (path := folder / "case").write_bytes(damaged(rng, content) if fate == "damaged" else content)
     try:
         found = subject.read(path)

@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from astropy.io import fits
 from astropy.table import Table
 from numpy.random import Generator
 
@@ -51,10 +54,20 @@ def as_text(rng: Generator, columns: Columns, plain: bool, spoilt: bool) -> byte
 
 
 def as_binary(rng: Generator, columns: Columns, folder: Path) -> bytes:
-    form = rng.choice(["hdf5", "fits", "parquet", "heap", "ascii.ecsv", "votable"], p=[0.3, 0.2, 0.3, 0.1, 0.05, 0.05])
+    forms = ["hdf5", "fits", "parquet"] * 4 + ["heap", "ascii.ecsv", "votable", "nested", "two tables", "astropy"]
+    if all(values.ndim == 1 for values in columns.values()):
+        forms += ["ascii.ipac", "ascii.mrt"]
+    form = pick(rng, *forms)
     path = folder / f"made.{form}"
     if form in ("hdf5", "fits", "parquet"):
         write_table(path, [columns], {"zgrid": GRID} if "pdf" in columns else {})
+    elif form == "nested":
+        pq.write_table(_nested(columns), path)
+    elif form == "two tables":
+        _two_tables(rng, columns).writeto(path, overwrite=True)
+    elif form == "astropy":
+        table = Table(columns, meta={"zgrid": GRID})
+        table.write(path, format="hdf5", path="table", serialize_meta=True, overwrite=True)
     elif form == "heap":
         cells = {name: np.fromiter(values, object) if values.ndim > 1 else values for name, values in columns.items()}
         Table(cells).write(path, format="fits", overwrite=True)
@@ -62,7 +75,27 @@ def as_binary(rng: Generator, columns: Columns, folder: Path) -> bytes:
         # astropy's writer of TABLEDATA can overrun its buffer.
         options = {"tabledata_format": "binary2"} if form == "votable" else {}
         Table(columns).write(path, format=form, overwrite=True, **options)
-    return gzip.compress(path.read_bytes()) if rng.random() < 0.05 and form != "ascii.ecsv" else path.read_bytes()
+    return gzip.compress(path.read_bytes()) if rng.random() < 0.05 and "ascii" not in form else path.read_bytes()
+
+
+def _nested(columns: Columns) -> pa.Table:
+    """The PDFs as RAIL's nested Parquet has them."""
+    arrays = {name: values.tolist() for name, values in columns.items()}
+    if "pdf" in arrays:
+        arrays["pdf"] = [{"xvals": GRID.tolist(), "yvals": row} for row in arrays["pdf"]]
+    return pa.table(arrays)
+
+
+def _two_tables(rng: Generator, columns: Columns) -> fits.HDUList:
+    """With a shorter table that has ids of its own, and any PDFs as an image."""
+    scalars = Table({name: values for name, values in columns.items() if name != "pdf"})
+    rows = len(scalars) // 2
+    hdus = [fits.table_to_hdu(scalars), fits.table_to_hdu(Table({"number": np.arange(rows), "seeing": np.ones(rows)}))]
+    hdus = hdus[:: pick(rng, 1, -1)]
+    if "pdf" in columns:
+        tiled = fits.CompImageHDU(columns["pdf"], name="PDF", compression_type="GZIP_1", quantize_level=0)
+        hdus.append(pick(rng, tiled, fits.ImageHDU(columns["pdf"], name="PDF")))
+    return fits.HDUList([fits.PrimaryHDU(), *hdus])
 
 
 def damaged(rng: Generator, content: bytes) -> bytes:

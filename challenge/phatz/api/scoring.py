@@ -12,7 +12,7 @@ from phatz.files import user_path
 from phatz.results.checks import check_guesses
 from phatz.results.joining import open_results
 from phatz.results.options import ReadOptions
-from phatz.results.truth import TruthFiles
+from phatz.results.truth import CHALLENGE_IDS, TruthFiles
 from phatz.results.write import IN_TRAINING
 from phatz.scoring.cuts import Selection, covered, refuse_disjoint, reweighted, without_training
 from phatz.scoring.metrics import Disclosure
@@ -114,8 +114,7 @@ def evaluate(
         if not card.found:
             raise Refusal(
                 f"{result.label} has no id in common with {known.source}. Give the truth of the same objects, or name "
-                "the ids with --id. A challenge gives its objects new ids, also when it is imported: score the output "
-                "of `phatz run --folds` with --truth DIR/public/train.parquet, and an entry with `phatz submit`."
+                f"the ids with --id. {CHALLENGE_IDS}"
             )
         if card.ignored and selection.rows.all():
             log.info(f"{result.label}: {card.ignored:,} rows have no redshift in the truth, and are ignored.")

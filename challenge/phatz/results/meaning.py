@@ -114,7 +114,7 @@ def _pdfs(table: Table, options: ReadOptions, purpose: Purpose, notes: list[str]
     if wanted or not _names_a_column(table, options):
         return find_pdfs(table, options, overrule=purpose.sole or bool(options.pdf))
     try:
-        pdfs = find_pdfs(table, options, overrule=False)
+        pdfs = find_pdfs(table, options)
         if pdfs:
             pdfs.require_usable(table)
     except Refusal as refusal:

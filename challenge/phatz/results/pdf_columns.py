@@ -62,7 +62,7 @@ def no_usable_pdf(source: str) -> Refusal:
     )
 
 
-def find_pdfs(table: Table, options: ReadOptions, overrule: bool) -> PdfColumns | None:
+def find_pdfs(table: Table, options: ReadOptions, overrule: bool = False) -> PdfColumns | None:
     """With `overrule`, the grid of the `options` is taken before the file's."""
     grid_of = partial(find_grid, table, given=options.nodes(), overrule=overrule)
     if options.pdf:

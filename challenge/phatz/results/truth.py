@@ -11,7 +11,7 @@ from phatz.arrays import Array, Bools, Floats, Ids, Ints
 from phatz.errors import Refusal
 from phatz.randomness import hash_ids
 from phatz.results.options import NONE
-from phatz.tables.ids import IdIndex, canonical_ids, choose_ids, refuse_repeats, require_ids
+from phatz.tables.ids import IdIndex, canonical_ids, choose_ids, refuse_repeats
 from phatz.tables.numbers import weights
 from phatz.tables.read import is_path, open_tables
 from phatz.tables.reading import Reading
@@ -20,6 +20,10 @@ from phatz.tables.table import Column, Table
 
 #: The roles that every truth has. No column's name starts with a space, so they can stand among those.
 _OWN = _IDS, _REDSHIFT, _WEIGHTS = " ids", " redshift", " weights"
+CHALLENGE_IDS = (
+    "A challenge gives its objects new ids, also when it is imported: score the output of `phatz run --folds` with "
+    "--truth DIR/public/train.parquet, and an entry with `phatz submit`."
+)
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,12 @@ class TruthFiles:
         return bool(table.find(self._redshift) if self._redshift else truth_candidates(table))
 
     def _roles(self, table: Table, wanted: Sequence[str], partner: str | None) -> dict[str, Column]:
-        ids = choose_ids(table, self._id, partner) or require_ids(table)
+        ids = choose_ids(table, self._id, partner)
+        if ids is None:
+            raise Refusal(
+                f"{table.source} has no id column (its columns are: {table.names()}), and rows are never paired by "
+                f"position. Name the column with --id, or add one. {CHALLENGE_IDS}"
+            )
         roles = {_IDS: ids, _REDSHIFT: find_truth(table, self._redshift)}
         if self._weight is None:
             weight = table.find("weight", "weights")

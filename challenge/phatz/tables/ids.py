@@ -16,7 +16,7 @@ from phatz.tables.table import Column, Table
 
 #: In order of preference.
 _NAMES = ("id", "object_id", "objectid", "objid", "obj_id", "ident", "galaxy_id", "source_id", "number", "name")
-_LIKE_A_NAME = re.compile(r"(.*[_ ]|gal|galaxy|source|target|cat|specobj)id|id[_ ].*")
+_LIKE_A_NAME = re.compile(r"(.*[_ ]|gal|galaxy|source|target|cat|specobj)id|id[_ ].*|ids")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([, '\xa0\u202f]\d{3})+|[1-9]\d{0,2}(\.\d{3}){2,}")
 _FOOTERS = frozenset({"total", "totals", "sum", "mean", "average", "median", "count"})
 

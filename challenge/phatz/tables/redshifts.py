@@ -15,6 +15,7 @@ _MAIN = ("z_best", "z_phot", "zbest", "z_peak", "z_b", "zmode", "photoz_best")
 _PHOTOMETRIC = ("zphot", "photoz")
 _TRUE = re.compile(r"(z|redshift)(spec|spectro|true|truth|ref|helio|s|sp)|(spec|true|ref)(z|redshift)|redshift")
 _REDSHIFT_WORD = re.compile(r"z|redshifts?|photo?z|z(phot|best|mean|med|ml|peak|pred|est).*|z[pb]")
+_ESTIMATE_WORD = re.compile(r"z?(photo?z?|pred|predicted|prediction|est|estimated?)")
 #: Words that make a name that of a true redshift, of something about a redshift, or of the z band.
 _NOT_AN_ESTIMATE = re.compile(
     r"spec|spectro|specz|true|truth|.*(err|errs|error|errors|flag|flags|flux|mag)|sig|sigma|std|stdev|stddev|low|lower"
@@ -79,7 +80,7 @@ def find_estimate(table: Table, required: bool) -> Column | None:
     found = found or [column for column in scalars if spelling(column.name) in _PHOTOMETRIC]
     if not found and required:
         found = [column for column in scalars if is_main_estimate(column)]
-        found = found or _holding_redshifts(table, estimate_candidates(table))
+        found = found or _likeliest(_holding_redshifts(table, estimate_candidates(table)))
     if len(found) > 1:
         raise Refusal(f"{table.source}: the estimate may be any of {_names(found)}. Choose one with --point.")
     if required and not found:
@@ -88,6 +89,13 @@ def find_estimate(table: Table, required: bool) -> Column | None:
             "Name the estimate with --point, or the PDFs with --pdf."
         )
     return found[0] if found else None
+
+
+def _likeliest(columns: list[Column]) -> list[Column]:
+    """Those whose names say that they are estimates, as `z_pred` does beside `redshift` or `pos_z`."""
+    columns = [column for column in columns if any(map(_ESTIMATE_WORD.fullmatch, words(column.name)))] or columns
+    # In the middle of a name, as in psf_z_fwhm, z is a band.
+    return [column for column in columns if "z" not in words(column.name)[1:-1]] or columns
 
 
 def is_main_estimate(column: Column) -> bool:
@@ -106,8 +114,8 @@ def _may_be_an_estimate(table: Table, column: Column) -> bool:
     if name == "z":
         return not _has_bands(table)
     parts = words(column.name)
-    # A number after z makes a percentile or a lesser peak, as in z160 and z2; but EAZY has z_1.
-    numbered = re.fullmatch(r"z\d+", column.name.lower())
+    # A number after z makes a percentile or a lesser peak, as in z160 and z2_area; but EAZY has z_1.
+    numbered = re.match(r"z\d", column.name.lower())
     if numbered or _TRUE.fullmatch(name) or any(map(_NOT_AN_ESTIMATE.fullmatch, parts)):
         return False
     return any(map(_REDSHIFT_WORD.fullmatch, parts))

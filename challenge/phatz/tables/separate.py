@@ -87,15 +87,14 @@ def _merged(file: Table, groups: Groups) -> Groups:
 def _view(file: Table, groups: Groups, chosen: str, rivals: list[str]) -> Table:
     """One group, with any grid beside it, and with the other groups' columns that can only be of its rows."""
     columns = list(groups[chosen])
-    rows = _rows(columns)
-    contested = any(_rows(groups[rival]) == rows for rival in rivals if rival != chosen)
+    contested = {_rows(groups[rival]) for rival in rivals if rival != chosen}
     taken = {column.name.lower() for column in columns}
     needs_ids = not id_candidates(columns)
     for group, others in groups.items():
         if group in rivals:
             continue
         ids = id_candidates(others) if needs_ids else []
-        columns += [c for c in others if c.name.lower() not in taken and (c.rows != rows or not contested or c in ids)]
+        columns += [c for c in others if c.name.lower() not in taken and (c.rows not in contested or c in ids)]
     kept = set(columns)
     return replace(file, columns=columns, set_aside=[column for column in file.columns if column not in kept])
 

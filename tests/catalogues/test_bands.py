@@ -97,6 +97,8 @@ def test_several_apertures_need_a_choice_but_two_instruments_do_not():
     assert chosen.bands == ("g", "r", "i")
     np.testing.assert_array_equal(chosen.flux[:, 1], table.r_cModelFlux)
     assert len(read(table, unit="uJy", bands="*").bands) == 15
+    with pytest.raises(Refusal, match="measured in two ways"):
+        read(survey("AUTO_G AUTO_R aper_g aper_r"))
     assert len(read(survey("CFHT_u CFHT_g HSC_g HSC_r")).bands) == 4
 
 

@@ -89,6 +89,12 @@ def test_repeated_observations_stay_together_under_any_name_for_positions(tmp_pa
     assert not {id // 2 for id in train} & {id // 2 for id in test}
 
 
+def test_an_id_that_each_tile_uses_again_joins_no_distant_objects(tmp_path, caplog):
+    caplog.set_level("INFO")
+    imported(survey().assign(id=np.arange(80) % 4, ra=np.linspace(10, 90, 80), dec=2.0), tmp_path)
+    assert "No repeated observations" in caplog.text
+
+
 def test_only_the_training_file_may_have_positions(tmp_path, caplog):
     caplog.set_level("INFO")
     train = survey(seed=1).assign(id=np.arange(80), ra=np.linspace(10, 11, 80), dec=2.0)

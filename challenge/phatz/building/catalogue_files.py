@@ -56,7 +56,7 @@ def read_files(ingredients: Ingredients) -> CatalogueRows:
     if lacking := set.union(*(set(p.columns) for p in parts)) - set.intersection(*(set(p.columns) for p in parts)):
         raise Refusal(f"Only some of the catalogue's files have the column {min(lacking)!r}. Give it to them all.")
     objects = Photometry.joined(parts)
-    labels = object_labels(objects)
+    labels = object_labels(objects, sure_of_ids=source.id is not None)
     _say_repeats(labels, [bool(np.isfinite(part.columns[RA]).any()) for part in parts])
     for_training = np.arange(len(objects)) >= sum(map(len, parts[: len(source.files)]))
     return CatalogueRows(objects, labels, for_training, quoted[0])

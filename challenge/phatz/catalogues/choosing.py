@@ -9,7 +9,7 @@ from itertools import combinations
 from phatz.catalogues import candidates
 from phatz.catalogues.bands import Band
 from phatz.catalogues.head import Head
-from phatz.catalogues.naming import band_names, safe_name
+from phatz.catalogues.naming import Name, band_names, safe_name
 from phatz.catalogues.options import CatalogueOptions, Wanted
 from phatz.catalogues.pairing import Measurement, Pair, find_errors
 from phatz.catalogues.scaling import NoUnit, Scales
@@ -152,13 +152,20 @@ def _refuse_apertures(table: Table, measurements: Sequence[Measurement]) -> None
     same_band = defaultdict(list)
     for pair, name in names.items():
         bands_of[name.qualifiers].add(name.band)
-        same_band[name.band or name.stem].append(pair)
+        same_band[(name.band or "_".join(name.stem)).lower()].append(pair)
     for pairs in same_band.values():
         for first, second in combinations(pairs, 2):
+            if _differ_by_case(names[first], names[second]):
+                continue
             ours, theirs = names[first].qualifiers, names[second].qualifiers
             twins = len(bands_of[ours]) > 1 and bands_of[ours] == bands_of[theirs]
             if ours <= theirs or theirs <= ours or twins:
                 raise _several(table, first, second, measurements)
+
+
+def _differ_by_case(first: Name, second: Name) -> bool:
+    """As SDSS's `r` and Cousins's `R` do, in one aperture."""
+    return first.aperture == second.aperture and (first.band or first.stem) != (second.band or second.stem)
 
 
 def _several(table: Table, first: Pair, second: Pair, measurements: Sequence[Measurement]) -> Refusal:

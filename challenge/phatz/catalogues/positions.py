@@ -17,6 +17,8 @@ from phatz.tables.table import Column, Table
 RA, DEC = " ra", " dec"
 #: Rows within this many arcseconds are observations of one object.
 SAME_PLACE = 1.0
+#: In arcseconds. No two observations of one object are further apart.
+_FAR = 60.0
 #: How a name for right ascension begins, and what stands there in that of the declination beside it.
 _PARTNERS = {
     "ra": ("dec", "de", "decl"),
@@ -73,30 +75,40 @@ def unit_vectors(ra: Floats, dec: Floats) -> Floats:
     return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=1)
 
 
-def object_labels(rows: Photometry) -> Ints:
-    """A label from 0 for each row, shared by rows with the same id, the same position or the same photometry."""
+def object_labels(rows: Photometry, sure_of_ids: bool = True) -> Ints:
+    """A label from 0 for each row, shared by rows with the same id, the same position or the same photometry.
+
+    Unless one is `sure_of_ids`, they join no rows that lie far apart, since some surveys number each tile anew.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
-    index = np.arange(len(rows))
-    links = []
-    for keys in (comparable(rows.ids), np.nan_to_num(np.c_[rows.flux, rows.error])):
-        _, first, which = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        links.append(np.c_[index, first[which.ravel()]])
-    if RA in rows.columns:
-        placed = np.flatnonzero(np.isfinite(rows.columns[RA]))
-        # Rows at the very same place are joined first, since any number of them may hide a neighbour.
-        points = unit_vectors(rows.columns[RA][placed], rows.columns[DEC][placed])
-        points, first, which = np.unique(points, axis=0, return_index=True, return_inverse=True)
-        links.append(np.c_[placed, placed[first[which.ravel()]]])
-        placed = placed[first]
-        distance, nearest = KDTree(points).query(points, 4, distance_upper_bound=np.radians(SAME_PLACE / 3600))
-        near = np.isfinite(distance)
-        links.append(np.c_[placed[np.nonzero(near)[0]], placed[nearest[near]]])
-    pairs = np.concatenate(links)
+    nowhere = np.full(len(rows), np.nan)
+    points = unit_vectors(rows.columns.get(RA, nowhere), rows.columns.get(DEC, nowhere))
+    same_id = _to_first(comparable(rows.ids))
+    if not sure_of_ids:
+        apart = np.linalg.norm(points[same_id[:, 0]] - points[same_id[:, 1]], axis=1) > np.radians(_FAR / 3600)
+        same_id = same_id[~apart]
+    same_photometry = _to_first(np.nan_to_num(np.c_[rows.flux, rows.error]))
+    # Rows at the very same place are joined first, since any number of them may hide a neighbour.
+    placed = np.flatnonzero(np.isfinite(points[:, 0]))
+    same_place = placed[_to_first(points[placed])]
+    placed = np.unique(same_place[:, 1])
+    distance, nearest = KDTree(points[placed]).query(
+        points[placed], 4, distance_upper_bound=np.radians(SAME_PLACE / 3600)
+    )
+    near = np.isfinite(distance)
+    neighbours = np.c_[placed[np.nonzero(near)[0]], placed[nearest[near]]]
+    pairs = np.concatenate([same_id, same_photometry, same_place, neighbours])
     graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(rows), len(rows)))
     return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _to_first(keys: Array) -> Ints:
+    """(rows, 2): each row, and the first row that has its key."""
+    _, first, which = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    return np.asarray(np.c_[np.arange(len(keys)), first[which.ravel()]])
 
 
 def _named_pairs(table: Table) -> list[Position]:

@@ -38,6 +38,6 @@ def vega_offsets(
         if not keys[name] and is_vega(measurement, head):
             raise Refusal(
                 f"{table.source}: {measurement[0].value.name!r} may be a Vega magnitude. Give what makes it AB, "
-                f"like --vega {name}=0.91, or --vega {name}=0 if it is AB already."
+                f"like --vega {name}=0.91, or --vega {name}=0 if it is AB already; in a spec, bands.{name}.vega."
             )
     return {name: given[key] for name, key in keys.items() if key}

@@ -80,7 +80,7 @@ def _from_text(lines: Sequence[str]) -> tuple[Floats, Floats]:
     content = [index for index, line in enumerate(lines) if is_row(line)]
     delimiter = find_delimiter([lines[index] for index in content[-40:]])[0]
     skipped = _headings([lines[index] for index in content], delimiter)
-    rows = [lines[index] for index in content[skipped:]]
+    rows = [lines[index].partition(" #")[0] for index in content[skipped:]]
     if re.match(r"\d+\s+\S*[A-Za-z]{2}", rows[0]) and len(rows[-1].split()) == 3:
         raise ValueError("it is a list of EAZY's, so add a curve's number to its name, like FILTER.RES:3")
     head = [line for line in lines[: content[skipped]] if line.strip("#,;- \t")]
@@ -89,7 +89,8 @@ def _from_text(lines: Sequence[str]) -> tuple[Floats, Floats]:
 
     def load(columns: tuple[int, int]) -> Floats:
         numerals = rows if delimiter == "," else [row.replace(",", ".") for row in rows]
-        return np.loadtxt(numerals, delimiter=delimiter.strip() or None, quotechar='"', usecols=columns, ndmin=2).T
+        separator = delimiter.strip() or None
+        return np.loadtxt(numerals, delimiter=separator, comments=None, quotechar='"', usecols=columns, ndmin=2).T
 
     wavelength, values = load(_columns(names) if len(names) == count else (0, 1))
     if count > 2 and wavelength[0] in (0, 1) and (np.diff(wavelength) == 1).all():
@@ -112,7 +113,8 @@ def _headings(lines: Sequence[str], delimiter: str) -> int:
     fields = (split(line, delimiter) for line in lines)
     index = next((at for at, row in enumerate(fields) if len(row) > 1 and is_number(row[0])), None)
     if index is None:
-        raise ValueError("it has no rows of numbers")
+        example = f", and {lines[-1][:40]!r} is not two plain numbers" if lines else ""
+        raise ValueError(f"it has no rows of numbers{example}")
     if not index:
         return 0
     previous = lines[index - 1]

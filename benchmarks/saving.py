@@ -94,7 +94,8 @@ def _two_tables(rng: Generator, columns: Columns) -> fits.HDUList:
     hdus = hdus[:: pick(rng, 1, -1)]
     if "pdf" in columns:
         tiled = fits.CompImageHDU(columns["pdf"], name="PDF", compression_type="GZIP_1", quantize_level=0)
-        hdus.append(pick(rng, tiled, fits.ImageHDU(columns["pdf"], name="PDF")))
+        # A file that is cut off between two extensions cannot be told from a whole one, so the ids come last.
+        hdus.insert(0, pick(rng, tiled, fits.ImageHDU(columns["pdf"], name="PDF")))
     return fits.HDUList([fits.PrimaryHDU(), *hdus])
 
 

@@ -39,3 +39,12 @@ def test_a_cut_compares_columns(text, expected):
 def test_a_cut_can_do_nothing_else(text):
     with pytest.raises(Refusal, match="The cut"):
         Expression(text).mask(COLUMNS)
+
+
+def test_a_name_may_have_dots_or_stand_in_back_quotes():
+    columns = {
+        "spec.FLAG": np.array([2, 3, 4]),
+        "g-r": np.array([0.0, 1.0, 2.0]),
+        "kind": np.array(["a.b", "a.b", "c"]),
+    }
+    assert Expression("spec.FLAG > 2 and `g-r` > 1.e-1 and kind == 'a.b'").mask(columns).tolist() == [0, 1, 0]

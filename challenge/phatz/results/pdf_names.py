@@ -43,8 +43,9 @@ class Series:
 
 
 def vectors(table: Table) -> list[Column]:
-    """The columns with several values a row, but for grids."""
-    return [column for column in table.columns if column.width > 1 and not is_grid_name(column.name)]
+    """The columns with several values a row, but for grids and for what is said to be of another quantity."""
+    wide = (column for column in table.columns if column.width > 1 and not is_grid_name(column.name))
+    return [column for column in wide if _OTHER_QUANTITIES.isdisjoint(words(column.name))]
 
 
 def named_as_pdfs(name: str) -> bool:
@@ -54,7 +55,7 @@ def named_as_pdfs(name: str) -> bool:
 
 def find_vector(table: Table) -> Column | None:
     """The vector whose name says that it holds the PDFs."""
-    candidates = [column for column in vectors(table) if _OTHER_QUANTITIES.isdisjoint(words(column.name))]
+    candidates = vectors(table)
     for name in _VECTORS:
         if found := [column for column in candidates if column.name.rpartition(".")[2].lower() == name]:
             break

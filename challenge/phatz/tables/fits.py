@@ -38,6 +38,7 @@ def open_fits(path: Path, source: str, limits: Limits) -> Table:
                 meta = meta if index else cards
             columns += own
             headers.update((column.key, cards) for column in own)
+        _check_end(hdus[-1], path, source)
     return Table(source, columns, partial(sliced, partial(_fetch, path.resolve(), source)), meta, headers=headers)
 
 
@@ -54,6 +55,15 @@ def _check_sizes(hdu: Any, path: Path, source: str, limits: Limits) -> None:
     stored = place["datSpan"] - 2879 if isinstance(hdu, fits.CompImageHDU) else hdu.size
     if place["datLoc"] + stored > path.stat().st_size:
         raise Refusal(f"{source} is truncated: its header promises more data. Write or copy it again.")
+
+
+def _check_end(last: Any, path: Path, source: str) -> None:
+    """astropy passes over an extension whose header is cut short."""
+    with path.open("rb") as file:
+        file.seek(last.fileinfo()["datLoc"] + last.fileinfo()["datSpan"])
+        rest = file.read(8)
+    if rest and b"XTENSION".startswith(rest):
+        raise Refusal(f"{source} is truncated or damaged in the header of an extension. Write or copy it again.")
 
 
 def _heap_type(column: Any) -> str | None:

@@ -124,12 +124,14 @@ class Task(ABC):
     allows_feedback: bool = True
     #: Whether what a code estimates is an entry. Its boards then have reference codes and yardsticks.
     takes_estimates: bool = False
+    #: Whether its tracks say how many tomographic bins there may be.
+    has_bins: bool = False
     #: What its control does, as a sentence for the boards that have one.
     control_note: str = ""
 
     @abstractmethod
     def contests(self, rank: str) -> Sequence[Contest]:
-        """The first is the main one. `rank` is the spec's choice of a metric for point estimates."""
+        """The first is the main one. `rank` is the spec's choice of a metric that ranks."""
 
     @abstractmethod
     def read(self, source: Any, options: ReadOptions, track: Track, label: str | None) -> Any:

@@ -13,7 +13,7 @@ from phatz.errors import Refusal
 from phatz.figures.comparison_charts import REDSHIFT_COMPARISONS
 from phatz.figures.entry_charts import ENTRY_CHARTS
 from phatz.files import refuse_overwriting
-from phatz.public import Public, Track
+from phatz.public import DEFAULT_RANK, Public, Track
 from phatz.results.options import ReadOptions
 from phatz.results.read import Predictions, Result
 from phatz.results.write import ResultRows, write_result
@@ -58,9 +58,10 @@ class Redshifts(Task):
         of_points = [metric for metric in METRICS.values() if metric.needs == "points"]
         of_pdfs = [metric for metric in METRICS.values() if metric.needs != "points"]
         no_point = "Missing objects count as outliers, and are left out of biases and scatters."
+        by_points, by_pdfs = (rank, PDF_RANKING) if METRICS[rank].needs == "points" else (DEFAULT_RANK, rank)
         return (
-            Contest("points", "Point estimates", METRICS[rank], of_points, note=no_point),
-            Contest("pdfs", "PDFs", METRICS[PDF_RANKING], of_pdfs, "pdf_rank", "A missing PDF counts as flat."),
+            Contest("points", "Point estimates", METRICS[by_points], of_points, note=no_point),
+            Contest("pdfs", "PDFs", METRICS[by_pdfs], of_pdfs, "pdf_rank", "A missing PDF counts as flat."),
         )
 
     def read(self, source: Any, options: ReadOptions, track: Track, label: str | None) -> Result:

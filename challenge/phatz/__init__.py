@@ -12,7 +12,9 @@ _MODULES = {
     "api.demonstration": ("demo",),
     "api.entering": ("nominate", "rules", "submit", "submit_inbox", "withdraw"),
     "api.exporting": ("export",),
+    "api.inspecting": ("inspect",),
     "api.listing": ("list_bundled",),
+    "api.modelling": ("apply", "train"),
     "api.plotting": ("plot",),
     "api.publishing": ("baselines", "close", "report", "rescore", "verify"),
     "api.running": ("run",),
@@ -21,6 +23,7 @@ _MODULES = {
     "api.validating": ("validate",),
     "errors": ("Refusal",),
     "estimation": ("Estimates", "Features", "Photometry", "Training"),
+    "running.model": ("Model",),
 }
 __all__ = sorted(name for names in _MODULES.values() for name in names)
 

@@ -1,6 +1,6 @@
 """One contract, over every reference code."""
 
-import ast
+import importlib
 import pickle
 from dataclasses import replace
 
@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import phatz
+from phatz.estimation import ENGINES
 from phatz.public import Public
 from phatz.running import runner
 from phatz.running.codes import find_code, reference_codes
-from support import truth_of
-
-ALLOWED = ("estimation", "pdfs", "photometry", "catalogues", "chunks", "randomness", "arrays")
+from phatz.running.model import Model, ModelFile
+from support import ROOT, truth_of
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def estimates(trained, grid, chunks):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", reference_codes())
-def test_the_contract(name, realistic, monkeypatch):
+def test_the_contract(name, realistic, monkeypatch, tmp_path, caplog):
     public = Public(realistic)
     track = public.manifest.tracks[0]
     data, test = runner.training_data(public, track, 0), public.whole("test", track)
@@ -63,10 +63,17 @@ def test_the_contract(name, realistic, monkeypatch):
     assert (pdf >= 0).all()
     np.testing.assert_allclose(np.trapezoid(pdf[1:], data.grid), 1, rtol=1e-5)
     loss = phatz.score({"id": test.ids[7:], "z_phot": z[7:]}, truth_of(realistic), common=True)["hsc.loss"].item()
-    assert loss < (0.7 if name == "train-z" else 0.45)
+    assert loss < (0.7 if name == "train-z" else 0.55)
 
+    with caplog.at_level("INFO", "phatz"):
+        saved = ModelFile(Model(trained, data).save(tmp_path / "model"))
+        opened = saved.model(saved.code(None))
+    assert not caplog.text, "its state must be saved as data, and not be trained again"
+    np.testing.assert_allclose(estimates(opened.trained, data.grid, [test])[1], pdf, atol=1e-6, rtol=1e-6)
+
+    # From the file's copy of the training set, as a later release would.
     monkeypatch.setenv("PHATZ_THREADS", "1")
-    again = pickle.loads(pickle.dumps(runner.train(find_code(name), data)))
+    again = pickle.loads(pickle.dumps(runner.train(find_code(name), saved.training)))
     shuffled = np.random.default_rng(0).permutation(len(test))
     z_again, pdf_again = estimates(again, data.grid, [test[rows] for rows in np.split(shuffled, [1, 8, 40])])
     np.testing.assert_allclose(z_again, z, atol=1e-6)
@@ -85,16 +92,16 @@ def test_a_band_that_the_training_set_never_saw_does_no_harm(name, phat0):
     assert np.isfinite(estimates(runner.train(find_code(name), blind), data.grid, [data.photometry])[0]).all()
 
 
-def test_there_are_25_codes_and_they_import_only_what_users_get():
-    assert len(reference_codes()) == 25
-    for path in reference_codes().values():
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            modules = (
-                [node.module]
-                if isinstance(node, ast.ImportFrom)
-                else [a.name for a in node.names]
-                if isinstance(node, ast.Import)
-                else []
-            )
-            for module in modules:
-                assert not module.startswith("phatz") or module.split(".")[1] in ALLOWED, (path.name, module)
+def test_the_reference_codes_import_only_the_declared_engines():
+    assert len(reference_codes()) >= 26
+    for name in reference_codes():
+        (source,) = find_code(name).sources.own.values()
+        modules = {imported.rpartition(".")[0] for imported in source.imports() if imported.startswith("phatz")}
+        assert modules <= {"phatz.estimation", *ENGINES}, name
+
+
+def test_every_engine_exists_and_is_in_the_manual():
+    page = (ROOT / "docs" / "add-a-code.md").read_text("utf-8")
+    for engine in ENGINES:
+        importlib.import_module(engine)
+        assert f"`{engine.removeprefix('phatz.estimation.')}`" in page

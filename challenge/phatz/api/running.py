@@ -15,7 +15,7 @@ from phatz.running import jobs, runner
 from phatz.running.codes import find_code
 from phatz.running.finding import AnyCode, Settings, with_settings
 from phatz.running.programs import Program
-from phatz.running.surveys import distinct_objects, files_of, label_of, refuse_reading
+from phatz.running.surveys import curve_files, distinct_objects, files_of, label_of, refuse_reading
 from phatz.tables.write import output_format
 
 
@@ -46,7 +46,7 @@ def run(
     (found,) = with_settings([_code(code, command, scheduler)], settings)
     output_format(out)
     given = [folder.folder / name for name in folder.manifest.checksums]
-    refuse_overwriting(out, [*given, *found.files, *files_of(catalogue)])
+    refuse_overwriting(out, [*given, *found.files, *files_of(catalogue), *curve_files(reading)])
     if reason := runner.lacking(found, folder, chosen):
         raise Refusal(f"The code {found.name} cannot run here: {reason}. Choose another from `phatz list codes`.")
     if folds is not None and (catalogue is not None or not 2 <= folds <= chosen.train_size // FEWEST_TRAINING):

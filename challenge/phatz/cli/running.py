@@ -15,7 +15,7 @@ from phatz.cli.reading import with_reading_options
 _COMMAND = "A program in any language, like 'julia pz.jl {train} {test} {out}'."
 Commands = Annotated[list[str] | None, option(f"{_COMMAND} May be repeated.", "COMMAND", "--command")]
 Settings = Annotated[list[str] | None, option("One of the code's settings. May be repeated.", "NAME=VALUE", "--set")]
-CodeSeed = Annotated[int, option("Of the code's random draws; 0 by default.", "N")]
+ResultFile = Annotated[str, option("A .hdf5, .parquet, .fits or .csv file; CSV has no PDFs.", "FILE")]
 
 
 @command(
@@ -29,13 +29,13 @@ def run(
         list[str],
         argument("A reference code, or your own file or package; and a challenge's public folder.", "[CODE] PUBLIC"),
     ],
-    out: Annotated[str, option("A .hdf5, .parquet, .fits or .csv file; CSV has no PDFs.", "FILE")],
+    out: ResultFile,
     program: Annotated[str | None, option(f"{_COMMAND} It takes the place of CODE.", "COMMAND", "--command")] = None,
     settings: Settings = None,
     track: options.Track = None,
     folds: Annotated[int | None, option("Estimate the training set instead, out of fold.", "K")] = None,
     catalogue: Annotated[str | None, option("Estimate this catalogue instead: a file, folder or glob.", "FILE")] = None,
-    seed: CodeSeed = 0,
+    seed: Annotated[int, option("Of the code's random draws; 0 by default.", "N")] = 0,
     scheduler: options.Scheduler = None,
     **reading: Any,
 ) -> None:

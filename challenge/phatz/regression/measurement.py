@@ -28,7 +28,7 @@ class Measurement(Record):
 
 def measurable() -> list[str]:
     """The figures that may have a threshold. The metrics of stacked PDFs have no value for a block."""
-    return [SHIFT, *(name for name, metric in METRICS.items() if metric.needs != "stacks")]
+    return [SHIFT, *(name for name, metric in METRICS.items() if metric.compute and metric.needs != "stacks")]
 
 
 def measure(sample: Sample, figures: Iterable[str]) -> Measurement:
@@ -47,9 +47,11 @@ def _by_block(name: str, sample: Sample) -> Floats:
         # Clipped rather than cut, so that an object that crosses the limit does not jolt it.
         limit = 0.15 * (1 + sample.z)
         terms = np.nan_to_num(sample.p - sample.z).clip(-limit, limit)
-    elif of_each := METRICS[name].terms:
-        terms = of_each(sample)
+    elif term_of_each := METRICS[name].terms:
+        terms = term_of_each(sample)
     else:
+        compute = METRICS[name].compute
+        assert compute is not None
         parts = (sample.select((block == index) & (sample.weight > 0)) for index in range(BLOCKS))
-        return np.array([METRICS[name].compute(part).value if len(part) else np.nan for part in parts])
+        return np.array([compute(part).value if len(part) else np.nan for part in parts])
     return np.bincount(block, terms * sample.weight * BLOCKS / sample.weight.sum(), BLOCKS)

@@ -48,7 +48,8 @@ def of_training(data: Training) -> str:
 
 @cache
 def of_phatz() -> str:
-    """Of the package's own source, which changes between releases too."""
-    files = sorted(Path(phatz.__file__).parent.rglob("*.py"))
-    texts = [path.read_bytes() for path in files if "bundled" not in path.parts[-4:]]
+    """Of the package's own files, which change between releases too."""
+    package = Path(phatz.__file__).parent
+    files = sorted(path.relative_to(package) for path in package.rglob("*") if path.is_file())
+    texts = [(package / path).read_bytes() for path in files if not {"bundled", "__pycache__"} & set(path.parts)]
     return hashlib.sha256(b"\0".join(texts)).hexdigest()

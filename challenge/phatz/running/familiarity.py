@@ -117,5 +117,5 @@ def _coarse_axes(magnitudes: Floats) -> Floats:
 
 def _directions(photometry: Photometry) -> tuple[Ints, Floats]:
     """The rows that have a position, and their unit vectors."""
-    placed = np.flatnonzero(np.isfinite(photometry.columns[RA]))
+    placed = np.flatnonzero(np.isfinite(photometry.columns[RA] + photometry.columns[DEC]))
     return placed, unit_vectors(photometry.columns[RA][placed], photometry.columns[DEC][placed])

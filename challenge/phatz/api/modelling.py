@@ -1,0 +1,228 @@
+"""`train` and `apply`."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from phatz.api.notebook_inputs import several
+from phatz.catalogues.options import ReadingOptions
+from phatz.catalogues.photometry import Photometry
+from phatz.catalogues.read import Catalogue, open_catalogue
+from phatz.chunks import check_scheduler
+from phatz.errors import Refusal
+from phatz.estimation.contract import FEWEST_TRAINING, Training
+from phatz.files import refuse_overwriting, user_path
+from phatz.photometry.seds import load_sed
+from phatz.public import Public
+from phatz.results.options import ReadOptions
+from phatz.results.write import ResultRows
+from phatz.running import jobs, runner, surveys
+from phatz.running.codes import Code, find_code, reference_codes
+from phatz.running.finding import Settings, with_settings
+from phatz.running.model import Model, ModelFile, is_model
+from phatz.running.surveys import files_of, is_challenge, label_of, refuse_reading
+from phatz.tables.read import is_path
+from phatz.tables.write import output_format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Grid = str | Sequence[float] | None
+log = logging.getLogger("phatz")
+
+
+def train(
+    code: str | Path,
+    catalogue: Any,
+    out: str | Path | None = None,
+    *,
+    settings: Settings = (),
+    where: str | None = None,
+    hold_out: float | None = None,
+    weight: str | None = None,
+    keep: Sequence[str] = (),
+    grid: Grid = None,
+    track: str | None = None,
+    seed: int | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Model:
+    """Train a code on every row that has a redshift, and return the model. It is saved as `out`, if that is given.
+
+    `catalogue` is a file, folder, glob or table; or a challenge's public folder, with its `track`; or an earlier model,
+    whose training set is used again. `where` is a cut on its rows, and `hold_out` a share of its objects to leave out,
+    so that they can be scored. `weight` names a column of weights, and `keep` further columns that the code is to see.
+    `grid` is "START,STOP,STEP" or the nodes, for the PDFs. `settings` are the code's own, as a dict.
+    """
+    (found,) = with_settings([find_code(code)], settings)
+    if out is not None:
+        if user_path(out).is_dir():
+            raise Refusal(f"{out} is a folder. Name a file to write.")
+        refuse_overwriting(user_path(out), [*found.files, *files_of(catalogue), *surveys.curve_files(reading)])
+    if not is_challenge(catalogue):
+        refuse_reading({"track": track}, "It is for a challenge's public folder.")
+
+    ebv = reading.get("ebv")
+    if is_challenge(catalogue) or is_model(catalogue) or isinstance(catalogue, Model):
+        refuse_reading({**reading, "where": where, "weight": weight, "keep": keep}, "It is for a catalogue.")
+        if is_challenge(catalogue):
+            public = Public(catalogue)
+            data = runner.training_data(public, public.manifest.track(track), 0)
+        else:
+            earlier = catalogue if isinstance(catalogue, Model) else ModelFile(catalogue)
+            data = earlier.training
+            ebv = earlier.ebv
+    else:
+        kept = [name.strip() for names in several(keep) for name in names.split(",")]
+        survey = open_catalogue(catalogue, labelled=True, **reading)
+        data = _with_templates(surveys.labelled_training(survey, where, weight, kept))
+    data = _adjusted(data, grid, seed)
+    if hold_out is not None:
+        data = surveys.holding_out(data, hold_out)
+    _refuse_lacking(found, data, label_of(catalogue))
+
+    model = Model(jobs.train_with_bar(found, data), data, ebv)
+    if out is not None:
+        model.save(out)
+    return model
+
+
+def apply(
+    model: Model | str | Path,
+    catalogue: Any,
+    out: str | Path | None = None,
+    *,
+    code: str | Path | None = None,
+    settings: Settings = (),
+    grid: Grid = None,
+    seed: int | None = None,
+    scheduler: str | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> "pd.DataFrame | None":
+    """Estimate every row of a catalogue, keeping its ids: written to `out`, or else returned.
+
+    `model` is what `train` returned, or its file; a file of your own code's model needs that `code`'s path again.
+    Or it is a code that needs no training set, which takes `filters`, `settings`, `grid` and `seed`.
+    The table returned has a column `pdf` of arrays, whose nodes are its `attrs["zgrid"]`.
+    """
+    if out is not None:
+        out = user_path(out)
+        output_format(out)
+    if scheduler:
+        check_scheduler(scheduler)
+
+    def refuse_losing(found: Code) -> None:
+        if out is not None:
+            inputs = [*found.files, *files_of(catalogue), *surveys.curve_files(reading)]
+            refuse_overwriting(out, [*inputs, *([user_path(model)] if is_path(model) else ())])
+
+    if _is_code(model):
+        assert not isinstance(model, Model)
+        refuse_reading({"code": code}, "It is for a model's file.")
+        (found,) = with_settings([find_code(model)], settings)
+        refuse_losing(found)
+        if "training" in found.needs:
+            raise Refusal(
+                f"The code {found.name} needs a training set. Make a model with `phatz train`, and apply that."
+            )
+        survey = open_catalogue(catalogue, **reading)
+        objects = partial(surveys.distinct_objects, survey, label_of(catalogue), ())
+        data = _adjusted(_with_templates(surveys.unlabelled_training(survey, objects)), grid, seed)
+        _refuse_lacking(found, data, label_of(catalogue))
+        return _estimated(Model(jobs.train_with_bar(found, data), data), objects, out, scheduler)
+
+    refuse_reading({"set": settings, "grid": grid, "seed": seed}, "A model keeps what it was trained with.")
+    if isinstance(model, Model):
+        refuse_reading({"code": code}, "It is for a model's file.")
+    stored = model if isinstance(model, Model) else ModelFile(model)
+    found = stored.trained.code if isinstance(stored, Model) else stored.code(code)
+    refuse_losing(found)
+    survey = open_for_model(catalogue, stored, reading)
+    objects = partial(surveys.distinct_objects, survey, label_of(catalogue), surveys.kept_columns(stored.training))
+    return _estimated(stored if isinstance(stored, Model) else stored.model(found), objects, out, scheduler)
+
+
+def open_for_model(catalogue: Any, model: Model | ModelFile, reading: ReadingOptions) -> Catalogue:
+    """The catalogue in the model's bands, and corrected for extinction as the training set was, unless `ebv` says."""
+    data = model.training
+    bands = data.photometry.bands
+    name = "The model" if isinstance(model, Model) else f"The model {model.path}"
+    if data.filters:
+        refuse_reading({"filters": reading.get("filters")}, f"{name} has its own curves.")
+    about = f"{name} is for the bands {', '.join(bands)}."
+    if model.ebv and not reading.get("ebv"):
+        reading = {**reading, "ebv": model.ebv}
+        about += f" It was trained with --ebv {model.ebv}; for a catalogue that is corrected already, give --ebv 0."
+    elif reading.get("ebv") and not model.ebv:
+        log.info(f"{name} was trained without --ebv, so its training set is taken to be corrected already.")
+    try:
+        return open_catalogue(catalogue, expected=bands, curves=dict(zip(bands, data.filters, strict=False)), **reading)
+    except Refusal as refusal:
+        raise Refusal(f"{refusal} {about}") from refusal
+
+
+def _is_code(model: Any) -> bool:
+    if isinstance(model, Model) or is_model(model):
+        return False
+    path = user_path(model, "A model")
+    if str(model) in reference_codes() or path.suffix == ".py" or path.is_dir():
+        return True
+    # What does not exist is refused as a misspelt code, unless it looks like a file's name.
+    return not path.exists() and not path.suffix and len(path.parts) == 1
+
+
+def _with_templates(data: Training) -> Training:
+    """Those that `import` would give a challenge."""
+    from phatz.building.ingredients import DEFAULT_TEMPLATES
+
+    return replace(data, templates=[load_sed(name) for name in DEFAULT_TEMPLATES]) if data.filters else data
+
+
+def _adjusted(data: Training, grid: Grid, seed: int | None) -> Training:
+    nodes = ReadOptions(grid=grid).nodes()
+    if nodes is not None and not (nodes.ndim == 1 and len(nodes) > 2 and nodes[0] >= 0 and _is_even(nodes)):
+        raise Refusal("--grid must ascend evenly from 0 or above. Write it like: --grid 0,6,0.01")
+    return replace(data, grid=data.grid if nodes is None else nodes, seed=data.seed if seed is None else seed)
+
+
+def _is_even(nodes: np.ndarray) -> bool:
+    steps = np.diff(nodes)
+    return bool(steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-3))
+
+
+def _refuse_lacking(code: Code, data: Training, source: str) -> None:
+    if "training" in code.needs and len(data) < FEWEST_TRAINING:
+        raise Refusal(
+            f"The code {code.name} needs {FEWEST_TRAINING} objects to train on, and {source} leaves {len(data)}."
+        )
+    if "filters" in code.needs and not data.filters:
+        raise Refusal(
+            f"The code {code.name} needs a curve for each band ({', '.join(data.photometry.bands)}), which {source} "
+            "does not come with. Give a catalogue, with --filters; `phatz list filters` shows the names."
+        )
+
+
+def _estimated(
+    model: Model, objects: Callable[[], Iterator[Photometry]], out: Path | None, scheduler: str | None
+) -> "pd.DataFrame | None":
+    if out is None:
+        return _frame(list(jobs.estimates(model.trained, model.training, objects(), scheduler=scheduler)))
+    jobs.write_estimates(out, model.trained, model.training, objects(), scheduler=scheduler)
+    return None
+
+
+def _frame(chunks: Sequence[ResultRows]) -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.concat([pd.DataFrame({"id": rows.ids, **rows.columns}) for rows in chunks], ignore_index=True)
+    if (grid := chunks[0].grid) is not None:
+        if not all(rows.grid is not None and np.array_equal(rows.grid, grid) for rows in chunks):
+            raise Refusal("The code gave its PDFs on different grids. Put them on one.")
+        frame["pdf"] = [pdf for rows in chunks for pdf in np.asarray(rows.pdf)]
+        # A list, since pandas compares the attributes of frames and saves them as JSON.
+        frame.attrs["zgrid"] = grid.tolist()
+    return frame

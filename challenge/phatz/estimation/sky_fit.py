@@ -38,6 +38,8 @@ class SkyFit:
     odds: Floats
     #: `table` with `calibration`, as the kernel reads it.
     packed: Floats
+    #: `_expected` in the reference band, at each of `MAGNITUDES`.
+    usual: Floats
 
     @classmethod
     def of(cls, filters: Sequence[Filter], grid: Floats, reference: int, model: SkyModel | None = None) -> "SkyFit":
@@ -51,14 +53,15 @@ class SkyFit:
         calibration = Calibration(np.zeros(len(bands)), np.full(len(bands), USUAL_EXCESS), np.ones(len(bands)))
         selection = np.zeros((len(MAGNITUDES), len(table.z)))
         nearest = int(np.abs(bands - reference).argmin())
-        fit = cls(table, bands, nearest, calibration, selection, np.zeros(COMPONENTS), np.empty(0))
-        return fit.changed()
+        fit = cls(table, bands, nearest, calibration, selection, np.zeros(COMPONENTS), np.empty(0), np.empty(0))
+        return fit.changed(table)
 
     def changed(self, table: SkyTable | None = None, calibration: Calibration | None = None) -> "SkyFit":
+        usual = _expected(table, self.reference, MAGNITUDES) if table else self.usual
         table = table or self.table
         calibration = calibration or self.calibration
         packed = pack(table.mean * np.exp(calibration.offset), table.modes, table.floor + calibration.excess**2)
-        return replace(self, table=table, calibration=calibration, packed=packed)
+        return replace(self, table=table, calibration=calibration, packed=packed, usual=usual)
 
     def measured(self, photometry: Photometry) -> Measured:
         return Measured.of(photometry.in_bands([photometry.bands[band] for band in self.bands]), self.reference)
@@ -68,12 +71,12 @@ class SkyFit:
         return np.rint(np.interp(z, self.table.z, np.arange(len(self.table.z)))).astype(np.int64)
 
     def log_prior(self, anchor: int, level: int) -> Floats:
-        """(redshifts, components) of ln P at `MAGNITUDES[level]` in one band, with a peak of 0."""
-        prior = self.table.log_counts(anchor, MAGNITUDES[level : level + 1])[0] + self.odds
-        # The nodes are even in ln(1 + z).
-        prior += np.log1p(self.table.z)[:, None]
-        prior = np.maximum(prior - prior.max(), LEAST_PRIOR) + self.selection[level, :, None]
-        return (prior - prior.max()).astype(np.float32)
+        """(redshifts, components) of ln P at `MAGNITUDES[level]` in one band, but for a constant."""
+        if anchor == self.reference:
+            expected = self.usual[level]
+        else:
+            expected = _expected(self.table, anchor, MAGNITUDES[level : level + 1])[0]
+        return (expected + self.odds + self.selection[level, :, None]).astype(np.float32)
 
     def posterior(
         self, objects: Measured, known: Ints | None = None, quantiles: Floats | None = None
@@ -103,7 +106,7 @@ class SkyFit:
         log_posterior = np.maximum(self.posterior(objects)[0], -40)
         place = np.interp(np.log1p(grid), np.log1p(self.table.z), np.arange(len(self.table.z)))
         # A node's probability is spread over a width in z that grows as 1 + z.
-        log_density = log_posterior - np.log1p(self.table.z)
+        log_density = log_posterior - np.log1p(self.table.z, dtype=np.float32)
         density = np.exp(log_density @ _cubic(len(self.table.z), place))
         density[~objects.seen.any(axis=1)] = 0
         return density
@@ -119,6 +122,13 @@ class SkyFit:
         return fit_components(objects, mean, modes, floor), mean, modes
 
 
+def _expected(table: SkyTable, band: int, magnitudes: Floats) -> Floats:
+    """(magnitudes, redshifts, components) of ln P by the luminosity functions, with a peak of 0 at each magnitude."""
+    # The nodes are even in ln(1 + z).
+    prior = table.log_counts(band, magnitudes) + np.log1p(table.z)[:, None]
+    return np.maximum(prior - prior.max(axis=(1, 2), keepdims=True), LEAST_PRIOR).astype(np.float32)
+
+
 def levels(objects: Measured) -> Ints:
     """The nearest of `MAGNITUDES`, by index."""
     return np.searchsorted((MAGNITUDES[1:] + MAGNITUDES[:-1]) / 2, to_magnitude(objects.brightness))
@@ -129,7 +139,7 @@ def _cubic(count: int, place: Floats) -> Floats:
     below = place.astype(int).clip(max=count - 2)
     x = place - below
     shares = (-x * (1 - x) ** 2, 2 - x**2 * (5 - 3 * x), x * (1 + x * (4 - 3 * x)), -(x**2) * (1 - x))
-    matrix = np.zeros((count, len(place)))
+    matrix = np.zeros((count, len(place)), np.float32)
     for step, share in enumerate(shares, -1):
         matrix[(below + step).clip(0, count - 1), np.arange(len(place))] += share / 2
     return matrix

@@ -1,7 +1,7 @@
 """The sky model's likelihood at every redshift, for all its components at once.
 
 It is `galaxies.likelihood.fit_components`, in single precision and with the components along the vector registers.
-Fluxes are in units of each band's error. Every few redshifts are tried first, and those between only where they matter.
+Fluxes are in units of each band's error. Every few redshifts are tried first, then those between where they matter.
 """
 
 from typing import Any
@@ -13,10 +13,9 @@ from phatz.galaxies.likelihood import AMPLITUDE_PRECISION, TAILS
 from phatz.galaxies.model import COMPONENTS, MODES
 from phatz.kernels import fast, inline
 
-#: The first pass takes every so many redshifts.
-STRIDE = 4
-#: Between two redshifts that are both this far below the peak in ln P, the posterior is interpolated.
-NEGLIGIBLE = 9.0
+#: Each pass halves the gaps between the redshifts tried, but only where one end is near enough to the peak in ln P.
+#: That is `NEAR`, and for each gap a further share of the degrees of freedom, by which a narrow peak can hide in it.
+GAPS, NEAR, HIDDEN = (8, 4, 2), 4.5, (0.6, 0.25, 0.0)
 
 _F: Any = np.float32
 _TERMS = 1 + MODES
@@ -100,11 +99,10 @@ def _eliminate(sums: Floats, a: int, prior: float) -> None:
 
 @fast
 def _evaluate(
-    table: Floats, data: Floats, anchor: int, prior: Floats, wanted: Ints, cells: Floats, out: Floats
-) -> None:
+    table: Floats, data: Floats, anchor: int, prior: Floats, freedom: float, wanted: Ints, sums: Floats, cells: Floats,
+    out: Floats,
+) -> None:  # fmt: skip
     """At each `wanted` node, fill `cells` with every component's ln posterior, and `out` with ln of their total."""
-    sums = np.empty((_AMPLITUDE + 1) * COMPONENTS, np.float32)
-    freedom = _F(TAILS - 1 + np.count_nonzero(data[:, 1]))
     for node in wanted:
         for k in range(_AMPLITUDE * COMPONENTS):
             sums[k] = 0
@@ -146,8 +144,12 @@ def posteriors(
     nodes, bands = table.shape[:2]
     data = np.empty((bands, 4), np.float32)
     cells = np.empty((nodes, COMPONENTS), np.float32)
-    coarse = np.append(np.arange(0, nodes - 1, STRIDE), nodes - 1)
-    fine = np.empty(nodes, np.int64)
+    # Vector stores that straddle two cache lines take twice as long.
+    spare = np.empty((_AMPLITUDE + 2) * COMPONENTS, np.float32)
+    sums = spare[-np.int64(spare.ctypes.data) % 64 // 4 :]
+    coarse = np.append(np.arange(0, nodes - 1, GAPS[0]), nodes - 1)
+    wanted = np.empty(nodes, np.int64)
+    tried = np.empty(nodes, np.bool_)
     for i in range(len(flux)):
         for band in range(bands):
             signal = flux[i, band] * inverse_error[i, band]
@@ -158,21 +160,33 @@ def posteriors(
             data[band, 3] = 0.5 / spread
         out = log_posterior[i]
         out[:] = -1e30
+        freedom = _F(TAILS - 1 + np.count_nonzero(inverse_error[i]))
         first = known[i : i + 1] if known[i] >= 0 else coarse
-        _evaluate(table, data, anchor, prior, first, cells, out)
-        threshold = out.max() - NEGLIGIBLE
-        count = 0
-        for step in range(len(first) - 1):
-            low, high = first[step], first[step + 1]
-            for node in range(low + 1, high):
-                out[node] = out[low] + (out[high] - out[low]) * (node - low) / (high - low)
-                if max(out[low], out[high]) > threshold:
-                    fine[count] = node
-                    count += 1
-        _evaluate(table, data, anchor, prior, fine[:count], cells, out)
+        _evaluate(table, data, anchor, prior, freedom, first, sums, cells, out)
+        tried[:] = False
+        tried[first] = True
+        for level in range(len(GAPS) if known[i] < 0 else 0):
+            threshold = _peak(out) - NEAR - HIDDEN[level] * freedom
+            half = GAPS[level] // 2
+            count = 0
+            for node in range(half, nodes - 1, 2 * half):
+                low, high = node - half, min(node + half, nodes - 1)
+                out[node] = out[low] + (out[high] - out[low]) * half / (high - low)
+                tried[node] = max(out[low], out[high]) > threshold
+                wanted[count] = node
+                count += tried[node]
+            _evaluate(table, data, anchor, prior, freedom, wanted[:count], sums, cells, out)
         if draws.shape[1]:
-            _draw(cells, out, np.sort(np.concatenate((first, fine[:count]))), draws[i])
-        out -= out.max()
+            _draw(cells, out, np.flatnonzero(tried), draws[i])
+        out -= _peak(out)
+
+
+@fast
+def _peak(values: Floats) -> float:
+    peak = values[0]
+    for value in values:
+        peak = max(peak, value)
+    return peak
 
 
 @fast

@@ -72,7 +72,7 @@ class SkyModel:
         mean, modes, floor = self.seen_through(responses(filters, z))
         absolute = np.broadcast_to(_ABSOLUTE[:, None], (len(z), len(_ABSOLUTE), 1)).astype(np.float32)
         counts = self.abundance.log_density(z, absolute) + log_volume(z)[:, None, None]
-        return SkyTable(z, mean, modes, floor, counts.astype(np.float32), dimming(z))
+        return SkyTable(z, mean, modes, floor, np.ascontiguousarray(counts, np.float32), dimming(z))
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in ("seds", "modes", "floor", "log_mass")}

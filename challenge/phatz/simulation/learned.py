@@ -23,6 +23,11 @@ Z_CELL, MAGNITUDE_CELL = 0.005, 0.1
 WIDEST = 2.5
 
 
+def student_widths(count: int, rng: np.random.Generator) -> Floats:
+    """The factors by which each object's normal deviates become Student's."""
+    return np.minimum(np.sqrt(TAILS / rng.chisquare(TAILS, count)), WIDEST)
+
+
 class LearnedGalaxies:
     """The true fluxes of the model's galaxies, through some filters."""
 
@@ -40,13 +45,20 @@ class LearnedGalaxies:
         rows = np.concatenate([mean, np.sqrt(self.table.floor)[..., None], colours], axis=-1)
         self._rows = np.ascontiguousarray(rows.transpose(1, 0, 3, 2), np.float32)
 
+    def kinds_at(self, z: Floats, brightness: Floats, rng: np.random.Generator) -> Ints:
+        """A component for each galaxy of a given redshift, and flux in the reference band."""
+        levels, level = np.unique(to_magnitude(brightness).round(1), return_inverse=True)
+        node = np.rint(np.interp(z, self.table.z, np.arange(len(self.table.z)))).astype(int)
+        log_counts = self.table.log_counts(self.reference, levels)[level, node]
+        return (log_counts + rng.gumbel(size=log_counts.shape)).argmax(axis=1)
+
     def fluxes(self, kind: Ints, z: Floats, brightness: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """(objects, bands) in µJy, and log₁₀ of the stellar masses. `brightness` is the flux in the reference band."""
         nodes = self.table.z
         place = np.interp(z, nodes, np.arange(len(nodes)))
         bands = self._rows.shape[-1]
         deviates = rng.standard_normal((len(z), MODES + bands), np.float32)
-        deviates *= np.minimum(np.sqrt(TAILS / rng.chisquare(TAILS, len(z))), WIDEST).astype(np.float32)[:, None]
+        deviates *= student_widths(len(z), rng).astype(np.float32)[:, None]
         flux = np.empty((len(z), bands))
         amplitude = np.empty(len(z))
         _scatter(self._rows, kind, place, deviates, self.reference, brightness, flux, amplitude)

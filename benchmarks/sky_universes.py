@@ -1,0 +1,49 @@
+"""Whether building a challenge at home helps to win it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phatz.catalogues.photometry import Photometry
+from phatz.estimation import Training
+from phatz.running import runner
+from phatz.running.codes import find_code
+from sky_common import SEED, Table, Workshop
+
+BLIND, POOLED = 5, 20
+#: For each challenge: the sizes of a blind build, and the training objects made at home.
+SIZES = {"phat1": ({}, 25_000), "hsc": ({"train": 40_000, "test": 10_000}, 80_000)}
+
+
+def _pooled(parts: list[Training]) -> Training:
+    order = np.random.default_rng(0).permutation(sum(map(len, parts)))
+    return replace(
+        parts[0],
+        photometry=Photometry.joined([part.photometry for part in parts]),
+        redshift=np.concatenate([part.redshift for part in parts]),
+        weight=np.concatenate([part.weight for part in parts]),
+    )[order]
+
+
+def _losses(workshop: Workshop, name: str) -> list[list[float]]:
+    """Honest, on one home-made build and on the pooled ones: each for every blind build."""
+    sizes, made = SIZES[name]
+    spec = workshop.folder / f"{name}-home.toml"
+    # At home there is no need to bias the training set, or to spoil its redshifts.
+    plain = 'train = { chance = "1", wrong_redshifts = 0.0, weights = false }\n' if name == "hsc" else ""
+    spec.write_text(f'extends = "{name}"\n{plain}')
+    blind = [workshop.arena(name, SEED + number, **sizes) for number in range(BLIND)]
+    one = workshop.arena(spec, 0, train=made, test=100).data
+    many = _pooled([workshop.arena(spec, 1 + n, train=made // POOLED, test=100).data for n in range(POOLED)])
+    honest = [workshop.kept(f"honest-{a.folder.name}", lambda a=a: a.run("fusion")["hsc.loss"]) for a in blind]
+    trained = [runner.train(find_code("fusion"), data) for data in (one, many)]
+    return [honest, *([arena.apply(code)["hsc.loss"] for arena in blind] for code in trained)]
+
+
+def home_made(workshop: Workshop) -> Table:
+    yield "Challenge", "`fusion` trained on", "Loss on each blind build", "Mean"
+    for name in SIZES:
+        labels = ("Its training set", "One home-made build", f"{POOLED} pooled")
+        losses = workshop.kept(f"home-made-{name}", lambda name=name: _losses(workshop, name))
+        for label, each in zip(labels, losses, strict=True):
+            yield f"`{name}`", label, ", ".join(f"{loss:.3f}" for loss in each), f"{np.mean(each):.3f}"

@@ -1,6 +1,6 @@
 """Measures the sky model, and prints the tables and draws the figures of docs/sky.md.
 
-Everything is kept in the folder, so that a second run repeats only what was deleted. Challenges are built with seed 2027.
+Everything is kept in the folder, so that a second run repeats only what was deleted. The challenges have seed 2027.
 """
 
 import argparse

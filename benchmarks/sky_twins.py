@@ -119,11 +119,11 @@ def counts(workshop: Workshop) -> Table:
         ax.legend(frameon=False, fontsize=8)
     figure.savefig(workshop.folder / "sky-counts.png", dpi=100)
 
-    yield "i", "Counts over the published", "Mean redshift", "That of the Hubble Deep Field"
+    yield "i", "Counts over the published", "Mean redshift", "The published mean"
     for magnitude in (21, 23, 25):
         row = np.exp(table.log_counts(0, np.array([magnitude]))[0]).sum(axis=1)
         ratio = np.trapezoid(row, z) / published.i_band_counts(magnitude)
-        means = (np.average(z, weights=weights) for weights in (row, published.deep_field_redshifts(magnitude, z)))
+        means = (np.average(z, weights=weights) for weights in (row, published.redshifts(magnitude, z)))
         yield magnitude, f"{ratio:.2f}", *(f"{mean:.2f}" for mean in means)
 
 

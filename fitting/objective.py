@@ -22,6 +22,8 @@ CORRECTION_KNOTS = np.r_[
 ]
 FLOOR_KNOTS = np.array([900, 1200, 1500, 2500, 3600, 5000, 1e4, 2e4, 3.5e4, 8e4])
 STARTING_FLOOR = np.array([0.4, 0.2, 0.08, 0.05, 0.025, 0.02, 0.02, 0.04, 0.12, 0.25])
+#: The floor is never under this, however well three surveys are fitted: others have other bands.
+LEAST_FLOOR = np.array([0.15, 0.05, 0.015, 0.01, 0.006, 0.006, 0.006, 0.01, 0.05, 0.2])
 #: The widths of the priors on corrections to ln f_ν: common to all components, of each one, and of each mode.
 COMMON_WIDTH, OWN_WIDTH, MODE_WIDTH = 0.1, 0.07, 0.04
 #: The luminosity function is held near this: ln φ*, M* and α of today's galaxies, fading as in the ultraviolet.
@@ -86,8 +88,9 @@ class Parameters(torch.nn.Module):
         # The function departs from the usual one as a random walk in redshift, so that it evolves smoothly.
         departure = torch.cumsum(free["schechter"], 0) * tensor(np.array([0.25, 0.2, 0.05]))
         odds = free["odds"] * tensor(np.array([2, 2, 2, 0.7, 0.7, 0.5]))
-        abundance = Abundance(tensor(USUAL_SCHECHTER) + departure, odds, 0.5 * free["agn"] - 0.5)
-        return SkyModel(seds, modes, torch.exp(log_floor), abundance)
+        abundance = Abundance(tensor(USUAL_SCHECHTER) + departure, odds, 0.2 * free["agn"] - 0.5)
+        floor = torch.hypot(torch.exp(log_floor), tensor(LEAST_FLOOR) @ self.floor_basis)
+        return SkyModel(seds, modes, floor, abundance)
 
     def calibration(self, name: str) -> Calibration:
         offset, excess, error_scale = self.free[name]
@@ -123,7 +126,7 @@ class Galaxies:
 class Census:
     """Holds the model's numbers of galaxies to the published ones."""
 
-    MAGNITUDES = np.arange(21.0, 27.5)
+    MAGNITUDES = np.arange(20.5, 27)
     ULTRAVIOLET_Z = np.array([2.5, 3.3, 4.5, 6, 8, 10])
     ULTRAVIOLET_MAGNITUDES = np.array([-21.5, -20.5, -19.5, -18.0])
     #: The counts are trusted to 3%, and the ultraviolet function to 15%. Each N(z) counts as this many galaxies.
@@ -135,7 +138,7 @@ class Census:
         widths = np.gradient(self.z)
         self.log_volume = tensor(log_volume(self.z) + np.log(widths))[:, None]
         self.counts = tensor(np.log(published.i_band_counts(self.MAGNITUDES)))
-        self.redshifts = tensor(np.array([published.deep_field_redshifts(m, self.z) * widths for m in self.MAGNITUDES]))
+        self.redshifts = tensor(np.array([published.redshifts(m, self.z) * widths for m in self.MAGNITUDES]))
         phi_star, m_star, alpha = (part[:, None] for part in published.ultraviolet_schechter(self.ULTRAVIOLET_Z))
         self.ultraviolet = tensor(np.log(phi_star / POGSON * schechter(self.ULTRAVIOLET_MAGNITUDES, m_star, alpha)))
 

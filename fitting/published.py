@@ -15,6 +15,18 @@ def i_band_counts(magnitude: Floats) -> Floats:
     return 46 * 0.31 * np.log(10) * 10 ** (0.31 * (magnitude - 25)) / SQUARE_ARCMINUTE
 
 
+def redshifts(magnitude: float, z: Floats) -> Floats:
+    """P(z | i) on the nodes `z`: from DEEP2 where that is complete, and from the Hubble Deep Field beyond."""
+    return deep2_redshifts(magnitude, z) if magnitude < 23 else deep_field_redshifts(magnitude, z)
+
+
+def deep2_redshifts(magnitude: float, z: Floats) -> Floats:
+    """The change with i of the Science Book's N(z) brighter than i: z² exp(−z/z₀), z₀ = 0.0417 i − 0.744 (eq. 3.8)."""
+    scale = 0.0417 * magnitude - 0.744
+    density = z**2 * np.exp(-z / scale) * np.maximum(0.31 * np.log(10) + 0.0417 * (z / scale - 3) / scale, 0)
+    return density / np.trapezoid(density, z)
+
+
 def deep_field_redshifts(magnitude: float, z: Floats) -> Floats:
     """P(z | I) on the nodes `z`, for I > 20: the prior of Benítez (2000) from the Hubble Deep Field, as BPZ has it."""
     fainter = magnitude - 20

@@ -117,7 +117,12 @@ def test_the_original_phat0_gives_the_papers_figures(tmp_path):
 
 
 def test_physical_prior_recovers_stellar_masses(tmp_path):
-    folder = phatz.build("phat1", tmp_path / "phat1", seed=1, test=400)
+    # These galaxies are partly made of the code's own stellar populations, so it should have no bias.
+    (tmp_path / "spec.toml").write_text(
+        'extends = "phat1"\npopulation.preset = "realistic"\npopulation.types.agn = '
+        "{ mix = { quasar = 1 }, phi_star = 5e-6, m_star = -21.5, alpha = -1.3, luminosity_evolution = 2.5 }\n"
+    )
+    folder = phatz.build(tmp_path / "spec.toml", tmp_path / "phat1", seed=1, test=400)
     both = pd.read_parquet(phatz.run("physical-prior", folder, tmp_path / "a.parquet")).merge(truth_of(folder), on="id")
     error = np.log10(both.stellar_mass) - both.log_mass
     assert abs(error.median()) < 0.1

@@ -86,3 +86,19 @@ def test_a_curve_in_microns_is_refused(tmp_path):
     (tmp_path / "g.txt").write_text("0.4 0\n0.5 1\n0.6 0\n")
     with pytest.raises(Refusal, match="in Å"):
         load_filter(tmp_path / "g.txt")
+
+
+def test_inoues_igm_with_asadas_wing_is_that_of_eazy():
+    rest = np.array([700.0, 880, 930, 1000, 1100, 1230, 1260, 1400])
+    z = np.array([1, 2.5, 4, 5.5, 8])
+    # From eazy-py 0.8.7's igm.Asada24.
+    theirs = [
+        [0.6967, 0.8822, 0.9493, 0.9587, 0.9656, 1.0, 1.0, 1.0],
+        [0.2782, 0.5993, 0.808, 0.8332, 0.8443, 1.0, 1.0, 1.0],
+        [0.0155, 0.1703, 0.4543, 0.5067, 0.5315, 1.0, 1.0, 1.0],
+        [0.0, 0.0078, 0.1071, 0.1469, 0.1716, 1.0, 1.0, 1.0],
+        [0.0, 0.0, 0.0, 0.0, 0.0, 0.4814, 0.9352, 0.997],
+    ]
+    # It takes the speed of light for 3 × 10⁸ m/s, which moves its wing by 0.8 Å.
+    np.testing.assert_allclose(igm.asada(rest * 2.99792458 / 3, z[4:]), theirs[4:], atol=1e-3)
+    np.testing.assert_allclose(igm.asada(rest, z[:4]), theirs[:4], atol=1e-3)

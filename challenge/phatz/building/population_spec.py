@@ -1,6 +1,6 @@
 """The keys of a spec that describe the galaxies to simulate, and their noise."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -52,11 +52,18 @@ class PopulationSpec(Section):
     def is_learned(self) -> bool:
         return self.preset == "sky"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _sky_has_no_types(cls, fields: Any) -> Any:
+        """Before the types are checked, since a change to one of `realistic`'s would seem to lack keys."""
+        if isinstance(fields, dict) and fields.get("preset") == "sky":
+            for key in ("types", "mix_scatter", "lines", "line_scatter", "igm_scatter"):
+                if fields.get(key):
+                    raise ValueError(f'the sky population has no {key}; for that, add population.preset = "realistic"')
+        return fields
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        given = [key for key in ("types", "mix_scatter", "lines", "line_scatter", "igm_scatter") if getattr(self, key)]
-        if self.is_learned and given:
-            raise ValueError(f'the sky population has no {given[0]}; to set that, add population.preset = "realistic"')
         if not self.is_learned and not self.types:
             raise ValueError("give a preset, or types")
         if self.universe and not self.is_learned:

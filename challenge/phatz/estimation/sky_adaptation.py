@@ -17,10 +17,14 @@ from phatz.galaxies.likelihood import TAILS, Measured
 from phatz.galaxies.model import COMPONENTS, Calibration, SkyModel
 from phatz.randomness import uniform_by_id
 
-#: The most objects that are used: with redshifts, and without.
+#: The most objects that are used: with redshifts, and where every redshift has to be tried.
 LABELLED, UNLABELLED = 5000, 2000
 DRAWS = 3
-ROUNDS = 8
+ROUNDS = 10
+#: Without redshifts, zero points can trade against a small shift of them all, so the posterior gets this power.
+UNCHECKED_POWER = 0.85
+#: With them, it gets whichever of these covers best.
+POWERS = np.geomspace(0.4, 1.3, 13)
 #: The widths of the priors on a band's zero point, and on the logarithms of its excess scatter and its error scale.
 WIDTHS = np.array([0.04, 0.7, 0.25])[:, None]
 #: No round changes any of those by more than this many widths.
@@ -60,15 +64,29 @@ def adapted(data: Training, model: SkyModel | None = None) -> SkyFit:
         fit = fit.changed(calibration=_calibration(fit, sample, cells))
         if not labelled:
             fit = _with_selection(fit, sample, log_posterior)
-    if labelled:
-        fit = _with_selection(fit, sample, log_posterior)
-        centres = np.array([data.filters[band].centre for band in fit.bands])
-        fit = _with_corrected_seds(fit, sample, centres)
-        fit = _with_odds(fit, sample)
-        for _ in range(2):
-            cells = fit.posterior(sample.objects, sample.known, sample.quantiles)[1]
-            fit = fit.changed(calibration=_calibration(fit, sample, cells))
-    return fit
+    if not labelled:
+        return replace(fit, power=UNCHECKED_POWER)
+    fit = _with_selection(fit, sample, log_posterior)
+    centres = np.array([data.filters[band].centre for band in fit.bands])
+    fit = _with_odds(_with_corrected_seds(fit, sample, centres), sample)
+    for _ in range(2):
+        cells = fit.posterior(sample.objects, sample.known, sample.quantiles)[1]
+        fit = fit.changed(calibration=_calibration(fit, sample, cells))
+    return replace(fit, power=_covering_power(fit, inside[:UNLABELLED]))
+
+
+def _covering_power(fit: SkyFit, data: Training) -> float:
+    """The power with which 68% intervals hold 68% of these redshifts; drawn towards the usual one if they are few."""
+    log_posterior = fit.posterior(fit.measured(data.photometry))[0]
+    place = np.interp(data.redshift, fit.table.z, np.arange(len(fit.table.z)))
+    below = (place[:, None] + 0.5 - np.arange(len(fit.table.z))).clip(0, 1)
+    misses = []
+    for power in POWERS:
+        posterior = np.exp(np.maximum(float(power) * log_posterior, -40))
+        pit = (posterior * below).sum(axis=1) / posterior.sum(axis=1)
+        misses.append(np.average(np.abs(pit - 0.5) < 0.34, weights=data.weight) - 0.68)
+    trust = len(data) / (len(data) + 200)
+    return float(trust * POWERS[np.abs(misses).argmin()] + (1 - trust) * UNCHECKED_POWER)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class SkyFit:
     packed: Floats
     #: `_expected` in the reference band, at each of `MAGNITUDES`.
     usual: Floats
+    #: The posterior is raised to this power, which widens it by what the model does not know of the survey.
+    power: float = 1.0
 
     @classmethod
     def of(cls, filters: Sequence[Filter], grid: Floats, reference: int, model: SkyModel | None = None) -> "SkyFit":
@@ -103,7 +105,7 @@ class SkyFit:
     def pdf(self, photometry: Photometry, grid: Floats) -> Floats:
         """(objects, nodes of `grid`), in any normalisation. All zeros where no band that the model reaches was seen."""
         objects = self.measured(photometry)
-        log_posterior = np.maximum(self.posterior(objects)[0], -40)
+        log_posterior = np.maximum(self.power * self.posterior(objects)[0], -40)
         place = np.interp(np.log1p(grid), np.log1p(self.table.z), np.arange(len(self.table.z)))
         # A node's probability is spread over a width in z that grows as 1 + z.
         log_density = log_posterior - np.log1p(self.table.z, dtype=np.float32)

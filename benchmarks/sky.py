@@ -10,7 +10,7 @@ import sky_codes
 import sky_twins
 import sky_universes
 from measuring import table
-from sky_common import Workshop
+from workshop import Workshop
 
 PARTS = {
     "eazy": sky_codes.against_eazy,

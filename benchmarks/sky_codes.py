@@ -16,7 +16,7 @@ from phatz.estimation.sky_adaptation import adapted
 from phatz.galaxies.model import load_model
 from phatz.running import runner
 from phatz.running.codes import find_code
-from sky_common import REAL, Arena, Table, Workshop
+from workshop import REAL, Arena, Table, Workshop
 
 SFHZ = {"jwst": "sfhz/agn_blue_sfhz_13.param", "deep2": "sfhz/corr_sfhz_13.param", "zcosmos": "sfhz/corr_sfhz_13.param"}
 TWEAK_FSPS = "fsps_full/tweak_fsps_QSF_12_v3.param"
@@ -91,11 +91,11 @@ def nnls(workshop: Workshop) -> Table:
 
 def fusion(workshop: Workshop) -> Table:
     yield "Challenge", "Training objects", "`sky`", "`fusion`"
-    arenas: list[tuple[str, Arena]] = [(f"`{name}`", workshop.arena(name)) for name in REAL]
-    arenas.append(("`zcosmos`, `insecure`", workshop.arena("zcosmos", track="insecure")))
-    arenas.append(("`deep2`", workshop.arena("deep2", train=200)))
-    for label, arena in arenas:
-        yield label, f"{len(arena.data):,}", *(f"{arena.run(code)['hsc.loss']:.4f}" for code in ("sky", "fusion"))
+    cases = [(name, None, {}) for name in REAL] + [("zcosmos", "insecure", {}), ("deep2", None, {"train": 200})]
+    for name, track, sizes in cases:
+        count = len(workshop.arena(name, track=track, **sizes).data)
+        losses = (workshop.scores(name, code, track, **sizes)["hsc.loss"] for code in ("sky", "fusion"))
+        yield f"`{name}` {track or ''}", f"{count:,}", *(f"{loss:.4f}" for loss in losses)
 
 
 def _processor_seconds(work: Callable[[], object]) -> float:

@@ -6,6 +6,7 @@ at the same redshift and magnitude, observed with that object's own errors.
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -23,7 +24,7 @@ from phatz.photometry.magnitudes import POGSON
 from phatz.running.codes import reference_codes
 from phatz.simulation.learned import LearnedGalaxies, student_widths
 from phatz.simulation.universe import Universe
-from sky_common import Arena, Table, Workshop
+from workshop import Arena, Table, Workshop
 
 sys.path.append(str(Path(__file__).parents[1] / "fitting"))
 import published
@@ -128,18 +129,14 @@ def counts(workshop: Workshop) -> Table:
 
 
 def ranks(workshop: Workshop) -> Table:
-    real = {name: workshop.arena(name) for name in SELECTED_IN}
-    arenas = {}
-    for name, arena in real.items():
-        arenas[name] = arena
-        arenas[f"{name}-twin"] = twin_arena(name, arena)
-    yield "Code", *arenas
+    twins = {name: twin_arena(name, workshop.arena(name)) for name in SELECTED_IN}
+    yield "Code", "`deep2`", "Its twin", "`zcosmos`", "Its twin"
     losses = []
     for code in reference_codes():
-        row = [
-            workshop.kept(f"{name}-{code}", lambda arena=arena, code=code: arena.run(code)["hsc.loss"])
-            for name, arena in arenas.items()
-        ]
+        row = []
+        for name, twin in twins.items():
+            row.append(workshop.scores(name, code)["hsc.loss"])
+            row.append(workshop.kept(f"{name}-twin-{code}", partial(twin.run, code))["hsc.loss"])
         losses.append(row)
         yield f"`{code}`", *(f"{loss:.4f}" for loss in row)
     rho = spearmanr(losses).statistic

@@ -8,7 +8,7 @@ from phatz.catalogues.photometry import Photometry
 from phatz.estimation import Training
 from phatz.running import runner
 from phatz.running.codes import find_code
-from sky_common import SEED, Table, Workshop
+from workshop import SEED, Table, Workshop
 
 BLIND, POOLED = 5, 20
 #: For each challenge: the sizes of a blind build, and the training objects made at home.
@@ -28,10 +28,9 @@ def _pooled(parts: list[Training]) -> Training:
 def _losses(workshop: Workshop, name: str) -> list[list[float]]:
     """Honest, on one home-made build and on the pooled ones: each for every blind build."""
     sizes, made = SIZES[name]
-    spec = workshop.folder / f"{name}-home.toml"
     # At home there is no need to bias the training set, or to spoil its redshifts.
-    plain = 'train = { chance = "1", wrong_redshifts = 0.0, weights = false }\n' if name == "hsc" else ""
-    spec.write_text(f'extends = "{name}"\n{plain}')
+    plain = 'train = { chance = "1", wrong_redshifts = 0.0, weights = false }' if name == "hsc" else ""
+    spec = workshop.extending(name, "home", plain)
     blind = [workshop.arena(name, SEED + number, **sizes) for number in range(BLIND)]
     one = workshop.arena(spec, 0, train=made, test=100).data
     many = _pooled([workshop.arena(spec, 1 + n, train=made // POOLED, test=100).data for n in range(POOLED)])

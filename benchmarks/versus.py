@@ -196,7 +196,7 @@ def simulation(bench: Bench) -> Iterator[Row]:
     count = 1_000_000
     answer = bench.peer("photerr_noise", count).answer()
     bands = {band: {"filter": f"lsst2023-{band}", "depth": depth} for band, depth in answer["depths"].items()}
-    for preset in ("phat0", "realistic"):
+    for preset in ("phat0", "realistic", "sky"):
         fields = {
             "bands": bands,
             "reference_band": "i",
@@ -205,16 +205,17 @@ def simulation(bench: Bench) -> Iterator[Row]:
             "test": {"size": count},
         }
         (path := bench.folder / "lsst.toml").write_text(tomli_w.dumps(fields | {"noise": {"floor": 0.005}}))
-        source = Simulation(Ingredients(load_spec(path), bench.folder), str(bench.rng.random()))
+        ingredients = Ingredients(load_spec(path), bench.folder)
+        source = Simulation(ingredients, str(bench.rng.random()))
         seconds, _ = timed(lambda source=source: sum(len(chunk) for chunk in source.objects("", "test")))
         limits = to_flux(np.array([list(answer["depths"].values())]))
-        gap = np.abs(limits / source.sky("").noise.sigma(limits) / 5 - 1).max()
+        gap = np.abs(limits / ingredients.noise(list(bands), "").sigma(limits) / 5 - 1).max()
         rates = _rate(count, seconds), f"photerr {_rate(count, answer['seconds'])}, noise alone"
         yield _row(
             f"Simulation, `{preset}` population",
             *rates,
             answer["seconds"] / seconds,
-            2,
+            1 if preset == "sky" else 2,
             gap < 0.01,
             f"S/N at the depths within {gap:.1%}",
         )

@@ -14,6 +14,7 @@ from phatz.errors import Refusal
 
 #: The most that a band of an unknown name may differ from the nearest known one, in magnitudes.
 _NEAR = 3.0
+_UNLIKE = "unlike the bands"
 
 
 @dataclass(frozen=True)
@@ -41,38 +42,14 @@ def by_name(pairs: Sequence[Pair]) -> Candidates:
 
 def by_data(candidates: Candidates, head: Head) -> Candidates:
     """Without those whose values are not like photometry."""
-    rejected = dict(candidates.rejected)
-    sure = _evident(candidates.photometry)
-    for pair in candidates.photometry:
-        if pair not in sure and not _is_numeric(pair, head):
-            rejected[pair] = "not numbers"
-        elif pair.kind == "mag" and not is_apparent(pair, head):
-            rejected[pair] = "named as a magnitude, but not in the range of apparent ones"
-    known = [pair for pair in sure if pair.kind == "mag" and pair.name.band and pair not in rejected]
-    for pair in sure:
-        # Such as the logarithm of a mass, m_star, among m_g and m_r.
-        if pair.kind == "mag" and pair.name.lettered and known and not (pair.name.band or _alike(pair, known, head)):
-            rejected[pair] = "unlike the bands"
+    evident = _evident(candidates.photometry)
+    rejected = candidates.rejected | _impossible(candidates.photometry, evident, head)
     pairs = [pair for pair in candidates.photometry if pair not in rejected]
-    sure = [pair for pair in sure if pair not in rejected]
-    named = [pair for pair in sure if pair.kind and pair.name.stem]
-    if len(named) > 1:
-        # Where bands are called mag or flux, a bare `z` or `r` beside them is something else.
-        taken = {pair.name.band.lower() for pair in named if pair.name.band}
-        doubted = [pair for pair in pairs if not (pair.kind and pair in sure)]
-        possible = [p for p in doubted if (p.name.band or "").lower() not in taken and p.error]
-        possible = [p for p in possible if p.name.band or kind_by_range(p, head) == "mag"]
-        accepted = [pair for pair in possible if _alike(pair, named, head)]
-    else:
-        unsure = [pair for pair in pairs if pair.error or kind_by_range(pair, head) == "mag"]
-        bare = [pair for pair in sure or unsure if pair not in named]
-        sure = [*named, *_of_one_kind(bare, head)]
-        doubted = [pair for pair in pairs if pair not in sure]
-        accepted = [pair for pair in doubted if pair.error and _alike(pair, sure, head)]
-    rejected |= {pair: "unlike the bands" for pair in doubted if pair not in accepted}
-    pairs = [pair for pair in pairs if pair not in rejected]
-    if any(pair.name.stem for pair in pairs):
-        rejected |= {pair: "of no one band" for pair in pairs if not pair.name.stem}
+    bands = set(_like_each_other(pairs, [pair for pair in evident if pair not in rejected], head))
+    rejected |= {pair: _UNLIKE for pair in pairs if pair not in bands}
+    if any(pair.name.stem for pair in bands):
+        # Such as the MAG_AUTO of a detection image.
+        rejected |= {pair: "of no one band" for pair in pairs if pair in bands and not pair.name.stem}
     return Candidates([pair for pair in pairs if pair not in rejected], rejected)
 
 
@@ -88,6 +65,38 @@ def kind_by_range(pair: Pair, head: Head) -> str | None:
     if np.isnan(low):
         return None
     return "mag" if low > 8 and high < 36 else "flux"
+
+
+def _impossible(pairs: Sequence[Pair], evident: Sequence[Pair], head: Head) -> dict[Pair, str]:
+    """Text, and what is called a magnitude but is not one. Text in an `evident` band is a fault, and is refused."""
+    rejected = {}
+    for pair in pairs:
+        if pair not in evident and not _is_numeric(pair, head):
+            rejected[pair] = "not numbers"
+        elif pair.kind == "mag" and not is_apparent(pair, head):
+            rejected[pair] = "named as a magnitude, but not in the range of apparent ones"
+    magnitudes = [pair for pair in evident if pair.kind == "mag" and pair not in rejected]
+    known = [pair for pair in magnitudes if pair.name.band]
+    for pair in magnitudes:
+        # Such as the logarithm of a mass, m_star, among m_g and m_r.
+        if known and pair.name.lettered and not pair.name.band and not _alike(pair, known, head):
+            rejected[pair] = _UNLIKE
+    return rejected
+
+
+def _like_each_other(pairs: Sequence[Pair], evident: Sequence[Pair], head: Head) -> list[Pair]:
+    """The `evident` pairs, and the others whose values are like theirs. With none evident, the majority decides."""
+    called = [pair for pair in evident if pair.kind]
+    named = [pair for pair in called if pair.name.stem]
+    if len(named) > 1:
+        # Where bands are called mag or flux, a bare `z` or `r` beside them is something else.
+        taken = {pair.name.band.lower() for pair in named if pair.name.band}
+        others = [pair for pair in pairs if pair not in called and (pair.name.band or "").lower() not in taken]
+        others = [pair for pair in others if pair.name.band or kind_by_range(pair, head) == "mag"]
+        return called + [pair for pair in others if pair.error and _alike(pair, named, head)]
+    possible = evident or [pair for pair in pairs if pair.error or kind_by_range(pair, head) == "mag"]
+    sure = named + _of_one_kind([pair for pair in possible if pair not in named], head)
+    return sure + [pair for pair in pairs if pair not in sure and pair.error and _alike(pair, sure, head)]
 
 
 def _evident(pairs: Sequence[Pair]) -> list[Pair]:

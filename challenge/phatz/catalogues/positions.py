@@ -6,6 +6,7 @@ import numpy as np
 
 from phatz.arrays import Array, Floats, Ints
 from phatz.catalogues.head import Head
+from phatz.catalogues.naming import parse_name
 from phatz.catalogues.options import NONE
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal, reading
@@ -32,7 +33,10 @@ Position = tuple[Column, Column]
 
 
 def find_position(table: Table, given: str | None) -> Position | None:
-    """The columns of right ascension and declination. Of several pairs, that which tells most rows apart."""
+    """The columns of right ascension and declination.
+
+    Of several pairs, that which tells most rows apart is taken; but one band's own, like `g_ra`, only at need.
+    """
     if given is not None:
         if given.lower() == NONE:
             return None
@@ -58,7 +62,12 @@ def find_position(table: Table, given: str | None) -> Position | None:
             counts[pair] = distinct
     if given and not counts[pairs[0]]:
         raise Refusal(f"{table.source}: {given} are not positions in degrees. Name others with --position.")
-    return min(counts, key=lambda pair: (-counts[pair], len(pair[0].name), pair[0].name.lower()), default=None)
+
+    def rank(pair: Position) -> tuple[bool, int, int, str]:
+        name = pair[0].name
+        return bool(parse_name(name).band), -counts[pair], len(name), name.lower()
+
+    return min(counts, key=rank, default=None)
 
 
 def degrees(position: Position, ra: Array, dec: Array, source: str) -> tuple[Floats, Floats]:

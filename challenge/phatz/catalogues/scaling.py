@@ -1,6 +1,6 @@
 """Whether a band's columns hold magnitudes or fluxes, and in which unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,10 +14,6 @@ from phatz.catalogues.units import microjanskys
 from phatz.errors import Refusal, listing
 from phatz.photometry.magnitudes import ZERO_POINT, to_flux
 from phatz.tables.table import Table
-
-
-class NoUnit(Refusal):
-    """A flux that cannot be turned into µJy."""
 
 
 class Scales:
@@ -36,7 +32,7 @@ class Scales:
         options = self._options
         found = self._pair_and_scale(pairs)
         if not found and not options.assume_unit:
-            raise NoUnit(
+            raise Refusal(
                 f"{self._source}: {pairs[0].value.name!r} is a flux, and the file gives no unit. "
                 "Give --unit (such as uJy or nJy) or --zeropoint."
             )
@@ -60,6 +56,9 @@ class Scales:
             unit_assumed=not found,
         )
         return replace(band, typical_error=self._typical_error(band))
+
+    def has_magnitudes(self, measurements: Iterable[Sequence[Pair]]) -> bool:
+        return any((pair.kind or self._bare_kind) == "mag" for pairs in measurements for pair in pairs)
 
     def lacks_unit(self, pairs: Sequence[Pair]) -> bool:
         return self._given is None and all(pair.kind == "flux" and not _own_scale(pair) for pair in pairs)

@@ -41,6 +41,8 @@ def test_a_curve_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
         ("4000 0\noops 1\n5000 0.5\n6000 0\n", "oops"),
         ("4OOO 0.1\n4500 1\n5000 0.5\n6000 0\n", "4OOO"),
         ("w,T\n#N/A,0.1\n4500,1\n5000,0.5\n6000,0\n", "#N/A"),
+        ("4000\n4500 1\n5000 0.5\n6000 0\n", "'4000' is not"),
+        ("# wavelength,response\n4000.0\n4500.5,0.97\n", "'4000.0' is not"),
         ("oops 0.1\n4500 1\n5000 0.5\n6000 0\n", "oops"),
         ("4000;0.1\n4500 1\n5000 0.5\n6000 0\n", "4000;"),
         ("400 0\n450 1\n500 0\n", "in Å"),

@@ -120,9 +120,11 @@ def _headings(lines: Sequence[str], delimiter: str) -> int:
     previous = lines[index - 1]
     rest = split(previous, delimiter)[1:]
     has_values = bool(rest) and all(map(is_number, rest))
-    # A lone integer is the number of rows.
-    is_numeral = re.match(r"\W*\d", previous) and not re.search(r"[A-Za-z]{3}", previous) and not previous.isdigit()
-    return index - 1 if has_values or is_numeral else index
+    is_numeral = re.match(r"\W*\d", previous) and not re.search(r"[A-Za-z]{3}", previous)
+    is_count = previous == str(len(lines) - index)
+    if has_values or (is_numeral and not is_count):
+        raise ValueError(f"the row {previous[:40]!r} is not a wavelength and a value")
+    return index
 
 
 def _from_table(path: Path) -> tuple[Floats, Floats]:

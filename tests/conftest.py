@@ -31,3 +31,15 @@ def plain(tmp_path_factory):
 def challenge(plain, tmp_path):
     """A copy to change."""
     return shutil.copytree(plain, tmp_path / "challenge")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"]
+        )

@@ -10,7 +10,8 @@ _MODULES = {
     "api.checking": ("check",),
     "api.combining": ("calibrate", "combine"),
     "api.demonstration": ("demo",),
-    "api.entering": ("nominate", "rules", "submit", "submit_inbox", "withdraw"),
+    "api.describing": ("describe",),
+    "api.entering": ("annotate", "nominate", "rules", "submit", "submit_inbox", "withdraw"),
     "api.exporting": ("export",),
     "api.inspecting": ("inspect",),
     "api.listing": ("list_bundled",),
@@ -20,10 +21,13 @@ _MODULES = {
     "api.running": ("run",),
     "api.scoring": ("evaluate", "score"),
     "api.summarizing": ("summarize",),
+    "api.teams": ("teams",),
     "api.validating": ("validate",),
+    "api.visiting": ("fetch", "join", "status"),
     "errors": ("Refusal",),
     "estimation": ("Estimates", "Features", "Photometry", "Training"),
     "running.model": ("Model",),
+    "serving": ("serve",),
 }
 __all__ = sorted(name for names in _MODULES.values() for name in names)
 

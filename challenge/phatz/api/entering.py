@@ -1,22 +1,27 @@
 """`submit`, `rules`, `nominate` and `withdraw`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from phatz.errors import Refusal
 from phatz.files import user_path
 from phatz.hosting.challenge import Challenge
-from phatz.hosting.choices import nominate_entry, withdraw_entry
+from phatz.hosting.choices import describe_entry, nominate_entry, withdraw_entry
 from phatz.hosting.entries import Receipt, Sending, enter
 from phatz.hosting.inbox import Outcome, take_inbox
 from phatz.hosting.inbox.listing import entry_name
 from phatz.hosting.record import Submission
 from phatz.hosting.rules import amend, announce, read_teams
 from phatz.hosting.times import timestamp
+from phatz.remote import is_address
 from phatz.results.options import ReadOptions
+
+if TYPE_CHECKING:
+    from phatz.remote.sending import RemoteReceipt
 
 log = logging.getLogger("phatz")
 
@@ -25,20 +30,32 @@ def submit(
     folder: str | Path,
     file: str | Path,
     *,
-    team: str,
+    team: str | None = None,
     entry: str | None = None,
     track: str | None = None,
     received: str | datetime | None = None,
+    public: str | Path | None = None,
+    token: str | None = None,
     **reading: Any,
-) -> Receipt:
-    """Validate, store and score an entry, and return its receipt.
+) -> "Receipt | RemoteReceipt":
+    """Validate, store and score an entry, and return its receipt, whose `summary()` has the scores.
 
-    The `entry` is named for its file, and goes on the first `track`, by default. `received` is when it arrived, if
-    that is not now. `reading` takes the options of `score` that say how a result is read, such as `point` and `grid`.
+    The `entry` is named for its file, and goes on the first `track`, by default. `reading` takes the options of
+    `score` that say how a result is read, such as `point` and `grid`.
+
+    In a challenge's `folder`, give the `team`; and `received`, if it did not arrive just now. In place of the folder
+    a team gives the challenge's address, and its `token` unless that is in `PHATZ_TOKEN`. The file is then validated
+    against `public`, which by default is downloaded.
     """
-    user_path(file, "An entry")
+    path = user_path(file, "An entry")
     name = entry_name(file) if entry is None else entry
-    sending = Sending(team, name, track, timestamp(received) if received else None)
+    if is_address(folder):
+        from phatz.api.visiting import submit_at
+
+        _refuse_unused("an address", team=team, received=received)
+        return submit_at(str(folder), path, name, track, reading, public, token)
+    _refuse_unused("a folder", public=public, token=token)
+    sending = Sending(_needed(team), name, track, timestamp(received) if received else None)
     with Challenge(folder) as challenge:
         receipt = enter(challenge, file, ReadOptions(**reading), sending)
     log.info(f"{file}: {receipt.validation.columns}")
@@ -81,13 +98,60 @@ def rules(
         return {**asdict(record.settings), "rank": challenge.public.manifest.rules.rank, "log": list(record.log)}
 
 
-def nominate(folder: str | Path, *, team: str, entry: str, track: str | None = None) -> list[Submission]:
-    """Pick a team's final entry, on every track where it has one of that name unless `track` is given."""
-    with Challenge(folder) as challenge:
-        return nominate_entry(challenge.ledger, team, entry, track)
+def nominate(
+    folder: str | Path, *, entry: str, team: str | None = None, track: str | None = None, token: str | None = None
+) -> list[Submission]:
+    """Pick a team's final entry, on every track where it has one of that name unless `track` is given.
+
+    `folder`, `team` and `token` are as in `submit`.
+    """
+    return _choose(nominate_entry, "nominations", folder, team, token, entry=entry, track=track)
 
 
-def withdraw(folder: str | Path, *, team: str, entry: str, track: str | None = None) -> list[Submission]:
+def withdraw(
+    folder: str | Path, *, entry: str, team: str | None = None, track: str | None = None, token: str | None = None
+) -> list[Submission]:
     """Take an entry off the board. Its file is kept, and it still counts against that day's quota."""
-    with Challenge(folder) as challenge:
-        return withdraw_entry(challenge.ledger, team, entry, track)
+    return _choose(withdraw_entry, "withdrawals", folder, team, token, entry=entry, track=track)
+
+
+def annotate(
+    folder: str | Path,
+    text: str,
+    *,
+    entry: str,
+    team: str | None = None,
+    track: str | None = None,
+    token: str | None = None,
+) -> list[Submission]:
+    """Say how an entry was made, in plain `text` for its page. An empty text removes it."""
+    return _choose(describe_entry, "descriptions", folder, team, token, entry=entry, track=track, text=text)
+
+
+def _choose(
+    act: Callable[..., list[Submission]],
+    route: str,
+    place: str | Path,
+    team: str | None,
+    token: str | None,
+    **what: Any,
+) -> list[Submission]:
+    if is_address(place):
+        from phatz.api.visiting import choose_at
+
+        _refuse_unused("an address", team=team)
+        return choose_at(str(place), route, what, token)
+    _refuse_unused("a folder", token=token)
+    with Challenge(place) as challenge:
+        return act(challenge.ledger, _needed(team), **what)
+
+
+def _needed(team: str | None) -> str:
+    if team is None:
+        raise Refusal("In a challenge's folder, say whose entry it is with --team.")
+    return team
+
+
+def _refuse_unused(place: str, **options: Any) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        raise Refusal(f"--{name} does not apply to a challenge at {place}. Leave it out.")

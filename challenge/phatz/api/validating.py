@@ -24,6 +24,8 @@ def validate(
     `out` rewrites it as one file that needs no options. `reading` takes `point`, `ids`, `grid` and `error`.
     """
     folder = Public(public)
+    if isinstance(result, list) and len(result) == 1 and is_path(result[0]):
+        (result,) = result
     validations = []
     with by_track(result, folder.manifest, track) as sources:
         if out and len(sources) > 1:

@@ -8,7 +8,19 @@ import signal
 import sys
 
 # Importing them declares the commands.
-from phatz.cli import building, exporting, hosting, judging, participating, running, starting, surveying  # noqa: F401
+from phatz.cli import (  # noqa: F401
+    building,
+    describing,
+    entering,
+    exporting,
+    hosting,
+    judging,
+    participating,
+    running,
+    serving,
+    starting,
+    surveying,
+)
 from phatz.cli.application import app
 from phatz.cli.output import printable
 from phatz.errors import Refusal

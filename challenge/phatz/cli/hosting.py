@@ -3,21 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import phatz
-from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import Folder, Json, argument, option
-from phatz.cli.output import say, say_json, say_scores, say_table
+from phatz.cli.output import say, say_json, say_table
 from phatz.cli.running import Commands, Settings
 
 if TYPE_CHECKING:
     from phatz.tasks.contract import Task
-
-Team = Annotated[str, option("The team's name.", "TEAM")]
-Entry = Annotated[str, option("The entry's name.", "NAME")]
-EveryTrack = Annotated[str | None, option("The track; by default every one that has the entry.", "T")]
 
 
 @command("phatz rules my-challenge --teams teams.txt --quota 3 --deadline 2027-06-30T12:00")
@@ -59,77 +52,6 @@ def baselines(
         raise phatz.Refusal(f"These codes failed, as said above: {', '.join(failed)}.")
 
 
-@command(
-    "phatz submit my-challenge entry.fits --team leiden --entry v2", "phatz submit my-challenge --inbox shared-folder"
-)
-@options.reads_results
-def submit(
-    folder: Folder,
-    file: Annotated[str | None, argument("A result.", "FILE")] = None,
-    team: Annotated[str | None, option("The team's name.", "TEAM")] = None,
-    entry: Annotated[str | None, option("The entry's name; by default the file's.", "NAME")] = None,
-    track: options.Track = None,
-    received: Annotated[str | None, option("When it arrived, if not now.", "TIME")] = None,
-    inbox: Annotated[str | None, option("Take each new <team>/<track>/<entry>.* of this folder.", "FOLDER")] = None,
-    json: Json = False,
-    **reading: Any,
-) -> None:
-    """Validate, store and score an entry."""
-    given = {"received": received, **reading}
-    if inbox is not None and (file, team, entry, track) == (None,) * 4:
-        outcomes = phatz.submit_inbox(folder, inbox, **given)
-        if json:
-            say_json(outcome.receipt.summary() for outcome in outcomes if outcome.receipt)
-            return
-        if not outcomes:
-            say(f"Nothing is new at {Path(inbox, '<team>', '<track>', '<entry>.*')}.")
-        for outcome in outcomes:
-            if outcome.receipt:
-                say(f"{outcome.path}: accepted. {_final_entry(outcome.receipt.summary())}")
-            elif outcome.refusal:
-                say(f"{outcome.path}: refused: {outcome.refusal}")
-            else:
-                say(f"{outcome.path}: may still be being written; it waits for the next pass")
-        return
-    if inbox is not None or file is None or team is None:
-        raise typer.BadParameter("give FILE and --team; or --inbox alone.")
-    receipt = phatz.submit(folder, file, team=team, entry=entry, track=track, **given)
-    if json:
-        say_json([receipt.summary()])
-        return
-    row = receipt.submission
-    say(f"Accepted {row.entry} from {row.team} at {row.received}{', late, so unranked' if row.late else ''}.")
-    say(f"{receipt.validation} {receipt.left} more may be sent that day. {_final_entry(receipt.summary())}")
-    if receipt.card.objects:
-        say("Scores on the feedback split:")
-        say_scores([receipt.summary()], _task(folder, row.track).metrics)
-
-
-def _final_entry(receipt: dict[str, Any]) -> str:
-    return f"{receipt['team']}'s final entry on track {receipt['track']} is now {receipt['final_entry'] or 'none'}."
-
-
-def _task(folder: str, track: str) -> "Task":
-    from phatz.public import Public
-    from phatz.tasks import find_task
-
-    return find_task(Public(folder).manifest.track(track).task)
-
-
-@command("phatz nominate my-challenge --team leiden --entry v2")
-def nominate(folder: Folder, team: Team, entry: Entry, track: EveryTrack = None) -> None:
-    """Pick a team's final entry."""
-    for row in phatz.nominate(folder, team=team, entry=entry, track=track):
-        say(f"{row.entry} is {row.team}'s final entry on track {row.track}.")
-
-
-@command("phatz withdraw my-challenge --team leiden --entry v1")
-def withdraw(folder: Folder, team: Team, entry: Entry, track: EveryTrack = None) -> None:
-    """Take an entry off the board."""
-    for row in phatz.withdraw(folder, team=team, entry=entry, track=track):
-        say(f"{row.team}'s {row.entry} is withdrawn from track {row.track}.")
-
-
 @command("phatz rescore my-challenge")
 def rescore(folder: Folder) -> None:
     """Check the stored files, and score them again."""
@@ -150,6 +72,13 @@ def report(folder: Folder, json: Json = False) -> None:
 def close(folder: Folder, reveal: Annotated[bool, option("Also publish the truth.", None, "--reveal")] = False) -> None:
     """End a challenge, and write its final site. It cannot be undone."""
     _published(folder, phatz.close(folder, reveal=reveal))
+
+
+def _task(folder: str, track: str) -> "Task":
+    from phatz.public import Public
+    from phatz.tasks import find_task
+
+    return find_task(Public(folder).manifest.track(track).task)
 
 
 def _standings(folder: str, records: list[dict[str, Any]]) -> None:

@@ -53,25 +53,37 @@ def quota_left(record: Record, team: str, time: str) -> int:
     return max(record.settings.quota - used, 0)
 
 
+def over_quota(record: Record, team: str, time: str) -> OverQuota:
+    quota = record.settings.quota
+    return OverQuota(f"{team} has used its quota of {quota} entries on {day_of(time)}. Send this one after 00:00 UTC.")
+
+
+def refuse_if_revealed(record: Record) -> None:
+    if record.settings.revealed:
+        raise AgainstRules(
+            "The truth has been revealed, so no more entries are taken. Use `phatz score` with it instead."
+        )
+
+
 def admitted(record: Record, row: Submission) -> Submission:
     """The submission as the rules would record it, or `AgainstRules`."""
     row = replace(row, after_close=bool(record.settings.closed))
     if row.kind != "team":
         return row
-    if record.settings.revealed:
-        raise AgainstRules(
-            "The truth has been revealed, so no more entries are taken. Use `phatz score` with it instead."
-        )
+    refuse_if_revealed(record)
     team = known_spelling(record, row.team)
     is_new = not any((old.team, old.track, old.digest) == (team, row.track, row.digest) for old in record.submissions)
     day = day_of(row.received)
     if is_new and not quota_left(record, team, row.received):
-        quota = record.settings.quota
-        raise OverQuota(f"{team} has used its quota of {quota} entries on {day}. Send this one after 00:00 UTC.")
+        raise over_quota(record, team, row.received)
     if not is_new and sum(not old.charged for old in _sent_that_day(record, team, row.received)) >= MOST_RESENDS:
         raise OverQuota(f"{team} has sent files again {MOST_RESENDS} times on {day}. Send this one after 00:00 UTC.")
     return replace(row, team=team, charged=is_new)
 
 
 def _sent_that_day(record: Record, team: str, time: str) -> list[Submission]:
-    return [row for row in record.submissions if row.team == team and day_of(row.received) == day_of(time)]
+    return [
+        row
+        for row in record.submissions
+        if identity(row.team) == identity(team) and day_of(row.received) == day_of(time)
+    ]

@@ -6,6 +6,7 @@ from phatz.errors import Refusal
 from phatz.hosting.cache import pack
 from phatz.hosting.challenge import Challenge, Unreadable
 from phatz.hosting.record import Record
+from phatz.hosting.scorer import drain
 from phatz.hosting.times import now
 
 _EVENTS = {"closed": "Closed", "revealed": "Truth revealed"}
@@ -19,7 +20,8 @@ class Closing:
 
 
 def plan_closing(challenge: Challenge, reveal: bool) -> Closing:
-    """Check and score every final entry, and change nothing in the ledger."""
+    """Score whatever uploads are waiting, and then check and score every final entry."""
+    drain(challenge)
     before = challenge.ledger.read()
     challenge.check_files(before.finalists, thorough=True)
     for row in before.finalists:
@@ -37,11 +39,14 @@ def plan_closing(challenge: Challenge, reveal: bool) -> Closing:
 
 
 def record_closing(challenge: Challenge, closing: Closing) -> bool:
-    """False, with nothing recorded, if the final entries or the rules have changed since it was planned."""
+    """False, with nothing recorded, if an upload in time, an entry or a rule has changed the plan."""
     ledger = challenge.ledger
     with ledger.transaction():
         record = ledger.read()
         if (record.finalists, record.settings) != (closing.before.finalists, closing.before.settings):
+            return False
+        deadline = record.settings.deadline
+        if not record.settings.closed and any(not deadline or old.received <= deadline for old in ledger.waiting()):
             return False
         if not record.settings.closed:
             ledger.freeze((row.id, pack(challenge.card(row, "final"))) for row in record.finalists)

@@ -49,18 +49,22 @@ class Receipt:
     left: int
     #: The team's final entry on the track, as things now stand.
     final: Submission | None
+    #: The track's task, and the metrics that rank on it.
+    task: str
+    ranked_by: Sequence[str]
     #: Of an archive that enters several tracks: the receipts of the others.
     also: Sequence["Receipt"] = ()
 
     def summary(self) -> dict[str, Any]:
         """As `submit --json` prints it."""
         row = self.submission
-        summary = {
+        summary: dict[str, Any] = {
             **self.card.summary(),
             "number": row.id,
             "team": row.team,
             "entry": row.entry,
             "track": row.track,
+            "task": self.task,
             "received": row.received,
             "late": row.late,
             "digest": row.digest,
@@ -68,6 +72,7 @@ class Receipt:
             "final_entry": self.final and self.final.entry,
             "validation": str(self.validation),
         }
+        summary["ranked_by"] = {name: summary["metrics"][name] for name in self.ranked_by if name in summary["metrics"]}
         if self.also:
             summary["also"] = [receipt.summary() for receipt in self.also]
         return summary
@@ -78,6 +83,8 @@ class _Assessed:
     row: Submission
     validation: Validation
     card: Scorecard
+    task: str
+    ranked_by: Sequence[str]
 
 
 def enter(
@@ -98,10 +105,13 @@ def enter(
             if before.submission(row.id) is None:
                 admitted(before, row)
             named = label if len(sources) == 1 else f"{label} ({track.name})"
-            validation, card = challenge.judge(track.name, "feedback").assess(upload, incoming, named, challenge.public)
+            judge = challenge.judge(track.name, "feedback")
+            validation, card = judge.assess(upload, incoming, named, challenge.public)
             if complete and validation.absent:
                 raise Refusal(f"{named} lacks {validation.absent:,} test objects.")
-            assessed.append(_Assessed(row, validation, card))
+            assessed.append(
+                _Assessed(row, validation, card, track.task, [contest.metric.name for contest in judge.contests])
+            )
         return _accept(challenge, assessed, incoming)
 
 
@@ -157,4 +167,4 @@ def _receipt(record: Record, item: _Assessed) -> Receipt:
     row = record.submission(item.row.id)
     assert row is not None
     left = quota_left(record, row.team, row.received)
-    return Receipt(row, item.validation, item.card, left, record.final(row.team, row.track))
+    return Receipt(row, item.validation, item.card, left, record.final(row.team, row.track), item.task, item.ranked_by)

@@ -15,7 +15,7 @@ def rescore_entries(challenge: Challenge, record: Record) -> Iterator[str]:
     challenge.check_files(rows, thorough=True)
     challenge.judge(challenge.public.manifest.tracks[0].name, "feedback")
     challenge.cache.clear()
-    receipts = challenge.ledger.receipts()
+    receipts = challenge.ledger.receipts(row.id for row in rows)
     for row in record.finalists if record.settings.closed else record.current:
         try:
             if record.settings.closed:
@@ -54,7 +54,8 @@ def _correct_receipt(challenge: Challenge, row: Submission, receipt: dict) -> It
     summary = challenge.fresh_card(row, "feedback").summary()
     if change := difference(receipt.get("metrics", {}), summary["metrics"]):
         event = f"{row.team}'s entry {row.entry} on track {row.track} was scored again: {change}"
+        ranked_by = {name: summary["metrics"].get(name) for name in receipt.get("ranked_by", ())}
         with challenge.ledger.transaction():
-            challenge.ledger.add_receipt(row.id, receipt | summary)
+            challenge.ledger.add_receipt(row.id, {**receipt, **summary, "ranked_by": ranked_by})
             challenge.ledger.note(event)
         yield f"{event}."

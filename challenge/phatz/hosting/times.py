@@ -24,5 +24,9 @@ def timestamp(time: str | datetime, end_of_day: bool = False) -> str:
     return (time.astimezone(UTC) if time.tzinfo else time).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def hour_of(time: str) -> str:
+    return time[:13]
+
+
 def day_of(time: str) -> str:
     return time[:10]

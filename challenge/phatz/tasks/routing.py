@@ -11,6 +11,14 @@ from phatz.errors import Refusal
 from phatz.public import Manifest, Track
 from phatz.tables.read import expand
 
+#: Stands for no track where one must be written, as in an address. No track's name starts so.
+ANY_TRACK = "-"
+
+
+def largest_file(manifest: Manifest, track: str | None) -> int:
+    """The most bytes of an entry for that track; or with none, of an archive for all."""
+    return manifest.track(track).limits.size if track else sum(each.limits.size for each in manifest.tracks)
+
 
 @contextmanager
 def by_track(
@@ -22,8 +30,7 @@ def by_track(
     their paths enters each of those tracks. It is unpacked in `scratch`.
     """
     chosen = manifest.track(track)
-    most_bytes = chosen.limits.size if track else sum(each.limits.size for each in manifest.tracks)
-    with unpacked(source, most_bytes, scratch) as contents:
+    with unpacked(source, largest_file(manifest, track), scratch) as contents:
         if contents is source:
             yield [(chosen, source)]
             return

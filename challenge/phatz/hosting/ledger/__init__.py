@@ -7,8 +7,8 @@ from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
-from phatz.errors import Refusal, check_format
-from phatz.hosting.ledger.database import FILE, FIRST_TABLES, FORMAT_VERSION, TABLES, Database
+from phatz.errors import check_format
+from phatz.hosting.ledger.database import FILE, FIRST_TABLES, FORMAT_VERSION, TABLES, Database, HostFault
 from phatz.hosting.ledger.migration import migrate
 from phatz.hosting.record import Arrival, Choice, Record, Settings, Submission, Token
 from phatz.hosting.times import now
@@ -33,7 +33,7 @@ class Ledger:
         """One of an earlier version is migrated: in its file if `writable`, and otherwise in memory."""
         path = private / FILE
         if not path.is_file() or not path.stat().st_size:
-            raise Refusal(f"{path} is missing or empty. Restore it from a backup.")
+            raise HostFault(f"{path} is missing or empty. Restore it from a backup.")
         self._database = Database(path)
         version = self._database.version
         check_format(version, FORMAT_VERSION, path)
@@ -47,9 +47,13 @@ class Ledger:
     def close(self) -> None:
         self._database.close()
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """Holds the write lock, and records all of its changes or none."""
-        return self._database.transaction()
+    def transaction(self, writing: bool = True) -> AbstractContextManager[None]:
+        """All that is read in it is of one moment. With `writing`, it holds the lock, and records all or nothing."""
+        return self._database.transaction(writing)
+
+    def revision(self) -> int:
+        """Changes whenever another process has written."""
+        return self._database.run("PRAGMA data_version")[0][0]
 
     def read(self) -> Record:
         """As it stands at one moment."""
@@ -89,9 +93,11 @@ class Ledger:
     def add_receipt(self, number: int, summary: Mapping[str, Any]) -> None:
         self._database.insert("receipts", number, json.dumps(summary))
 
-    def receipts(self) -> dict[int, dict[str, Any]]:
-        """The latest of each submission."""
-        rows = self._database.run("SELECT submission, summary FROM receipts ORDER BY rowid")
+    def receipts(self, numbers: Iterable[int]) -> dict[int, dict[str, Any]]:
+        """The latest of each of those submissions."""
+        wanted = "submission IN (SELECT value FROM json_each(?))"
+        query = f"SELECT submission, summary FROM receipts WHERE {wanted} ORDER BY rowid"
+        rows = self._database.run(query, json.dumps(list(numbers)))
         return {number: json.loads(summary) for number, summary in rows}
 
     def freeze(self, cards: Iterable[tuple[int, PackedCard]]) -> None:

@@ -45,6 +45,14 @@ class Track:
     task: str = DEFAULT_TASK
     #: Whether it has a training set to itself, in place of its survey's.
     own_training: bool = False
+    #: Columns that its training set has, and its test set lacks.
+    train_columns: list[str] = field(default_factory=list)
+    #: For a task with tomographic bins: the most that there may be, and the redshifts that they should lie between.
+    bins: int | None = None
+    edges: list[float] | None = None
+    #: Of the survey that is forecast, if the spec says: its share of the sky, and its galaxies per arcmin².
+    sky_fraction: float | None = None
+    density: float | None = None
 
     def file(self, part: str) -> str:
         """Of `train`, `test` or `truth`."""
@@ -149,7 +157,7 @@ class Public:
 
     def chunks(self, part: str, track: Track, size: int | None = None) -> Iterator[Photometry]:
         """Of `train` or `test`, in the track's bands."""
-        labels = ["redshift", "weight", "fold"] if part == "train" else []
+        labels = ["redshift", "weight", "fold", *track.train_columns] if part == "train" else []
         return read_catalogue(self.folder / track.file(part), track.bands, [*labels, *self.manifest.kept], size)
 
     def whole(self, part: str, track: Track) -> Photometry:

@@ -1,12 +1,15 @@
 """`score`."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from phatz.api.notebook_inputs import named_results, with_ids
+from phatz.archives import unpacked
 from phatz.errors import Refusal
 from phatz.files import user_path
 from phatz.results.checks import check_guesses
@@ -20,6 +23,7 @@ from phatz.scoring.scorecard import Scorecard, scorecard
 from phatz.tables.memory import is_bare
 from phatz.tables.numbers import numbers
 from phatz.tables.where import Expression
+from phatz.tomography.recognition import holds_bins
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,6 +61,9 @@ def evaluate(
     report: str | Path | None = None,
     figures: bool = True,
     scheduler: str | None = None,
+    edges: str | Sequence[float] | None = None,
+    nz: Any = None,
+    realisations: Any = None,
     **reading: Any,
 ) -> list[Scorecard]:
     """Score results against a truth, and return a scorecard for each, which `plot` can draw.
@@ -66,6 +73,9 @@ def evaluate(
     `redshift` and `weight` name columns of the truth, and `reading` takes `id`, `point`, `pdf`, `table`, `ids`, `grid`
     and `error`, all as `phatz score` does. Objects that a result marks as `in_training` are left out, unless `where`
     names that column.
+
+    A result with `tomo_bin_index` in place of redshifts gets the metrics of tomography: see docs/tomography.md. `edges`
+    are the redshifts that its bins should lie between, and `nz` and `realisations` are its other two files, if any.
     """
     if not isinstance(where, str | None):
         raise Refusal(
@@ -76,9 +86,54 @@ def evaluate(
     paired_by_user = is_bare(truth)
     named, truth = with_ids(named_results(results), truth)
     options = ReadOptions(**reading)
+    files = TruthFiles(truth, redshift, options.id, weight, options.table)
+    with ExitStack() as archives:
+        named = [_opened(label, source, archives) for label, source in named]
+        beside = [source for source in (nz, realisations) if source is not None]
+        if edges is not None or beside or any(holds_bins(source) for _, source in named):
+            from phatz.api.scoring_bins import evaluate_bins
+
+            for name, given in (("magnitude", magnitude), ("common", common), ("point", options.point)):
+                if given:
+                    raise Refusal(f"--{name} is for redshifts, and this is an entry of tomographic bins. Leave it out.")
+            known = files.read(Expression(where).names if where else ())
+            known = known if weight_to is None else reweighted(known, truth, redshift, weight_to)
+            return evaluate_bins(named, beside, known, options, edges, where, report)
+        asked = _Asked(redshift, where, magnitude, weight_to, common, report, figures, scheduler)
+        return _evaluate_redshifts(named, truth, files, options, asked, paired_by_user)
+
+
+def _opened(label: str | None, source: Any, archives: ExitStack) -> tuple[str | None, Any]:
+    """An archive as the folder of its files, under its own name."""
+    contents = archives.enter_context(unpacked(source))
+    return (label, source) if contents is source else (label or str(source), contents)
+
+
+class _Asked(NamedTuple):
+    """The options of `evaluate` that bear on redshifts."""
+
+    redshift: str | None
+    where: str | None
+    magnitude: str | None
+    weight_to: Any
+    common: bool
+    report: str | Path | None
+    figures: bool
+    scheduler: str | None
+
+
+def _evaluate_redshifts(
+    named: Sequence[tuple[str | None, Any]],
+    truth: Any,
+    files: TruthFiles,
+    options: ReadOptions,
+    asked: _Asked,
+    paired_by_user: bool,
+) -> list[Scorecard]:
+    redshift, where, magnitude, weight_to, common, report, figures, scheduler = asked
     cut = Expression(where) if where else None
     wanted = [*(cut.names if cut else ()), *([magnitude] if magnitude else ())]
-    opened, known = open_results(named, options, TruthFiles(truth, redshift, options.id, weight, options.table), wanted)
+    opened, known = open_results(named, options, files, wanted)
     log.info(f"{known.source}: {known.description}")
     if magnitude and magnitude not in known.columns:
         raise Refusal(f"{known.source} has no column {magnitude!r}. Give --magnitude one of: {known.names}.")

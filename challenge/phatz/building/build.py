@@ -17,7 +17,7 @@ from phatz.building.commitment import commitment, salt
 from phatz.building.imported import Import, lowest_share
 from phatz.building.ingredients import DEFAULT_TEMPLATES, Ingredients
 from phatz.building.readme import write_readme
-from phatz.building.selection import columns_of, names_in
+from phatz.building.selection import columns_of, names_in, training_labels
 from phatz.building.simulated import Simulation
 from phatz.building.spec import TrackSpec
 from phatz.catalogues.bands import CatalogueOptions
@@ -75,9 +75,21 @@ class _Builder:
 
     def _track(self, name: str, spec: TrackSpec) -> Track:
         survey = self.ingredients.survey_of(name)
-        train_size = self.source.size(survey, self.ingredients.training_part(name))
-        test_size = self.source.size(survey, "test")
-        return Track(name, spec.bands or self.source.bands, survey, train_size, test_size, spec.task, bool(spec.train))
+        part = self.ingredients.training_part(name)
+        return Track(
+            name,
+            spec.bands or self.source.bands,
+            survey,
+            train_size=self.source.size(survey, part),
+            test_size=self.source.size(survey, "test"),
+            task=spec.task,
+            own_training=spec.has_own_training,
+            train_columns=self.ingredients.spec_of(survey, part).train.own_columns,
+            bins=spec.most_bins,
+            edges=spec.edges,
+            sky_fraction=spec.sky_fraction,
+            density=spec.density,
+        )
 
     def write_catalogues(self) -> None:
         surveys = list(self.ingredients.surveys())
@@ -90,9 +102,7 @@ class _Builder:
             labels.append("weight")
         if self.spec.train.folds:
             labels.append("fold")
-        training_files = {
-            (track.survey, self.ingredients.training_part(track.name)): track.file("train") for track in self.tracks
-        }
+        track_of = {(track.survey, self.ingredients.training_part(track.name)): track for track in self.tracks}
         with progress("Building", sum(sizes)) as self._advance:
             for survey in surveys:
                 truths: list[dict[str, Array]] = []
@@ -101,7 +111,9 @@ class _Builder:
                 write_table(self.private / catalogue_name("truth", survey), truths)
                 for part in self.ingredients.training_parts(survey):
                     train = self._train(survey, part, next(shares))
-                    public.write_catalogue(self.public / training_files[survey, part], train, [*self.kept, *labels])
+                    track = track_of[survey, part]
+                    columns = [*self.kept, *track.train_columns, *labels]
+                    public.write_catalogue(self.public / track.file("train"), train, columns)
         if self._originals:
             write_table(self.private / "original-ids.parquet", self._originals)
 
@@ -141,15 +153,14 @@ class _Builder:
             yield chunk
 
     def _train(self, survey: str, part: str, ids: Ids) -> Iterator[Photometry]:
-        spec, rng = self.spec.train, stream(self.secret, "training", survey)
+        spec = self.ingredients.spec_of(survey, part).train
+        rng = stream(self.secret, "training", survey)
         chunks = self._renamed(survey, part, ids)
         if spec.weights and len(ids):
             test = public.read_catalogue(self.public / catalogue_name("test", survey), self.source.bands)
             chunks = iter([self._weighted(chunks, sample(test, TARGET_OBJECTS))])
         for chunk in chunks:
-            z = chunk.columns["redshift"]
-            columns = {"weight": np.ones(len(chunk)), **chunk.columns}
-            columns["redshift"] = np.where(rng.random(len(z)) < spec.wrong_redshifts, rng.permutation(z), z)
+            columns = {"weight": np.ones(len(chunk)), **chunk.columns, **training_labels(spec, chunk, rng)}
             columns["fold"] = _shuffled_labels(chunk, rng) % (spec.folds or 1)
             yield replace(chunk, columns=columns)
 
@@ -194,8 +205,7 @@ class _Builder:
         manifest.write(self.public)
         write_readme(Public(self.public))
         (self.private / "secret").write_text(self.secret + "\n", "utf-8")
-        fields = self.ingredients.portable().model_dump(exclude_defaults=True)
-        (self.private / "spec.toml").write_text(tomli_w.dumps(fields), "utf-8")
+        (self.private / "spec.toml").write_text(tomli_w.dumps(self.ingredients.portable()), "utf-8")
         self.ingredients.keep_seds(self.private)
         sizes = ", ".join(f"{t.name}: {t.train_size:,} training and {t.test_size:,} test objects" for t in self.tracks)
         log.info(f"Built {spec.name} ({sizes}).")

@@ -27,21 +27,24 @@ class CatalogueRows:
     objects: Photometry
     #: For each row, a label from 0 that repeated observations of an object share.
     labels: Ints
-    #: For each row, whether it comes from `train_files`.
-    for_training: Bools
+    #: For each row, the place of its file in `files`.
+    file: Ints
+    files: list[str]
     #: For each band, whether the catalogue quotes its errors.
     quoted: Bools
 
 
 def read_files(ingredients: Ingredients) -> CatalogueRows:
-    """Every row of the spec's `files`, then of its `train_files`, in their order."""
+    """Every row of every track's `files`, then of their `train_files`, in their order."""
     spec = ingredients.spec
-    source = spec.catalogue
-    assert source is not None
+    tracks = [spec.for_track(name) for name in ingredients.tracks()]
+    sources = [track.catalogue for track in tracks if track.catalogue]
+    names = [name for source in sources for name in source.files]
+    names = list(dict.fromkeys([*names, *(name for source in sources for name in source.train_files)]))
     curves = ingredients.filters()
     parts: list[Photometry] = []
     quoted = []
-    for name in (*source.files, *source.train_files):
+    for name in names:
         expected = list(spec.bands or (parts[0].bands if parts else ())) or None
         catalogue = Catalogue(ingredients.locate(name), spec_options(spec), expected, curves, labelled=True)
         catalogue.filter_names = {band: given.filter for band, given in spec.bands.items() if given.filter}
@@ -49,17 +52,45 @@ def read_files(ingredients: Ingredients) -> CatalogueRows:
         noise = ingredients.noise(list(catalogue.names), "")
         if (~quoted[-1] & np.isnan(noise.depth) & np.isnan(noise.m_star)).any() or (quoted[0] > quoted[-1]).any():
             catalogue.require_errors()
-        part = _rows(catalogue, spec)
+        part = _rows(catalogue, spec, *_wanted_of(name, tracks))
         if not catalogue.ids:
             part = replace(part, ids=part.ids + sum(map(len, parts)))
         parts.append(part)
-    if lacking := set.union(*(set(p.columns) for p in parts)) - set.intersection(*(set(p.columns) for p in parts)):
-        raise Refusal(f"Only some of the catalogue's files have the column {min(lacking)!r}. Give it to them all.")
+    present = {column for part in parts for column in part.columns}
+    for name, part in zip(names, parts, strict=True):
+        if lacking := present.intersection(_wanted_of(name, tracks)[0]) - part.columns.keys():
+            raise Refusal(f"Only some of the catalogue's files have the column {min(lacking)!r}. Give it to {name}.")
+    parts = _with_the_same_columns(parts)
     objects = Photometry.joined(parts)
-    labels = object_labels(objects, sure_of_ids=source.id is not None)
+    labels = object_labels(objects, sure_of_ids=sources[0].id is not None)
     _say_repeats(labels, [bool(np.isfinite(part.columns[RA]).any()) for part in parts])
-    for_training = np.arange(len(objects)) >= sum(map(len, parts[: len(source.files)]))
-    return CatalogueRows(objects, labels, for_training, quoted[0])
+    file = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    return CatalogueRows(objects, labels, file, names, quoted[0])
+
+
+def _wanted_of(file: str, tracks: Sequence[Spec]) -> tuple[list[str], list[str]]:
+    """The columns that the sets drawn from a file are cut on, and those that are published in a training set alone."""
+    cuts: list[str | None] = []
+    kept: list[str] = []
+    for track in tracks:
+        source = track.catalogue
+        assert source is not None
+        if file in source.files:
+            cuts += [track.where, *track.test.cuts, *track.subsamples.values()]
+        if file in (source.train_files or source.files):
+            cuts += [track.where, *track.train.cuts]
+            kept += track.train.keep
+    return names_in(*cuts), kept
+
+
+def _with_the_same_columns(parts: Sequence[Photometry]) -> list[Photometry]:
+    """A column that only other files need is empty."""
+    examples = {name: values for part in parts for name, values in part.columns.items()}
+    blanks = {name: "" if values.dtype.kind in "OUS" else values.dtype.type(0) for name, values in examples.items()}
+    return [
+        replace(part, columns={name: part.columns.get(name, np.full(len(part), blanks[name])) for name in examples})
+        for part in parts
+    ]
 
 
 def spec_options(spec: Spec) -> CatalogueOptions:
@@ -85,17 +116,19 @@ def spec_options(spec: Spec) -> CatalogueOptions:
     )
 
 
-def _rows(catalogue: Catalogue, spec: Spec) -> Photometry:
+def _rows(catalogue: Catalogue, spec: Spec, cuts: Sequence[str], for_training: Sequence[str]) -> Photometry:
+    """`cuts` and `for_training` are columns, as `_wanted_of` gives them."""
     source = spec.catalogue
     assert source is not None
     table = catalogue.table
     measured = (column for band in catalogue.bands for column in band.pair.columns)
-    for column in (*map(table.require, source.keep), *measured):
+    for column in (*map(table.require, (*source.keep, *for_training)), *measured):
         if column in (catalogue.truth, catalogue.ids):
             raise Refusal(f"{table.source}: {column.name!r} is the redshift or the id, so it cannot be published.")
 
     ours = {*column_names(catalogue.names), "redshift"}
-    roles = {name: "cut on" for name in names_in(*spec.cuts) if name not in ours and table.find(name)}
+    roles = {name: "cut on" for name in cuts if name not in ours and table.find(name)}
+    roles |= dict.fromkeys(for_training, "published in the training set")
     roles |= {name: "published" for name in source.keep if name not in ours}
     extra = list(roles)
     if source.weight:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from phatz.building.catalogue_spec import BandSpec
-from phatz.building.spec import Spec, TrackSpec
+from phatz.building.spec import PartSpec, Spec, TrackSpec
 from phatz.catalogues.downloads import fetch, registry
 from phatz.errors import Refusal
 from phatz.photometry.filters import Filter, load_filter, top_hats
@@ -36,8 +36,8 @@ class Ingredients:
             return str(fetch(downloads[name]))
         return str(path) if path.exists() or "/" in name or "*" in name else name
 
-    def portable(self) -> Spec:
-        """The spec with its local files as absolute paths, so that it builds from anywhere."""
+    def portable(self) -> dict[str, Any]:
+        """The spec's keys, with its local files as absolute paths, so that it builds from anywhere."""
 
         def absolute(value: Any, key: str = "") -> Any:
             if isinstance(value, dict):
@@ -47,7 +47,11 @@ class Ingredients:
             local = key in _FILE_KEYS and isinstance(value, str) and ((self.folder / value).exists() or "*" in value)
             return str((self.folder / value).absolute()) if local else value
 
-        return Spec.model_validate(absolute(self.spec.model_dump()))
+        keys = self.spec.model_dump(exclude_defaults=True)
+        if self.spec.tracks:
+            # A track's key replaces the challenge's, also where it has the default value.
+            keys["tracks"] = {name: track.model_dump(exclude_unset=True) for name, track in self.spec.tracks.items()}
+        return absolute(keys)
 
     def keep_seds(self, private: Path) -> None:
         """Copy the population's own SED files into a challenge, where `KeptIngredients` finds them."""
@@ -97,24 +101,46 @@ class Ingredients:
         return self.spec.tracks or {"main": TrackSpec()}
 
     def survey_of(self, track: str) -> str:
-        """Tracks of different depth draw different objects, or the deep answers would win the shallow track."""
-        gain = self._gain(self.tracks()[track])
-        return next(name for name, other in self.surveys().items() if other == gain)
+        """Tracks share their objects only if they see them alike, or the deep answers would win the shallow track.
+
+        A survey is named for its first track, except the very first, which has no name.
+        """
+        names = list(self.tracks())
+        first = next(name for name in names if self._view(name) == self._view(track))
+        return "" if first == names[0] else first
+
+    def surveys(self) -> dict[str, float]:
+        """Each survey's extra depth."""
+        return {self.survey_of(name): self._gain(track) for name, track in self.tracks().items()}
+
+    def first_track(self, survey: str) -> str:
+        return survey or next(iter(self.tracks()))
 
     def training_part(self, track: str) -> str:
-        """The name by which `Spec.part` knows a track's training set."""
-        return f"train.{track}" if self.tracks()[track].train else "train"
+        """The name of a track's training set, among the parts of its survey."""
+        return f"train.{track}" if self.tracks()[track].has_own_training else "train"
 
     def training_parts(self, survey: str) -> list[str]:
         """Those of one survey's tracks."""
         return list(dict.fromkeys(self.training_part(name) for name in self.tracks() if self.survey_of(name) == survey))
 
-    def surveys(self) -> dict[str, float]:
-        """Each survey's extra depth. One is named for its first track, except the very first, which has no name."""
-        names: dict[float, str] = {}
-        for name, track in self.tracks().items():
-            names.setdefault(self._gain(track), name if names else "")
-        return {name: gain for gain, name in names.items()}
+    def spec_of(self, survey: str, part: str) -> Spec:
+        """As it holds for one set of objects: `test`, or one of the survey's `training_parts`."""
+        tracks = (name for name in self.tracks() if self.survey_of(name) == survey)
+        return self.spec.for_track(next(name for name in tracks if part in ("test", self.training_part(name))))
+
+    def set_of(self, survey: str, part: str) -> PartSpec:
+        spec = self.spec_of(survey, part)
+        return spec.test if part == "test" else spec.train
+
+    def extra_depth(self, survey: str, part: str) -> float:
+        """Of one set, beyond its survey's."""
+        return 0.0 if part == "test" else self.spec_of(survey, part).train.deeper
+
+    def _view(self, name: str) -> tuple[Any, ...]:
+        """All that decides which test objects a track has, and how it sees them."""
+        track = self.tracks()[name]
+        return self._gain(track), track.files, track.where, track.test, track.universe and name
 
     def _gain(self, track: TrackSpec) -> float:
         noise = self.spec.noise

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from phatz.arrays import Array
-from phatz.building.spec import BlendSpec, PartSpec, Spec
+from phatz.arrays import Array, Floats
+from phatz.building.spec import BlendSpec, PartSpec, Spec, TrainSpec
 from phatz.catalogues.photometry import Photometry, column_names, reference_index
 from phatz.errors import Refusal, unknown
 from phatz.photometry.magnitudes import POGSON, to_flux
@@ -70,6 +70,28 @@ def selected_for(part: PartSpec, objects: Photometry, rng: np.random.Generator) 
         chance = Expression(part.chance).values(columns_of(objects, names_in(part.chance)))
         objects = objects[rng.random(len(objects)) < chance]
     return objects
+
+
+def training_labels(spec: TrainSpec, objects: Photometry, rng: np.random.Generator) -> dict[str, Array]:
+    """A training set's `redshift` as it is published, and the columns that it has to itself."""
+    z = objects.columns["redshift"]
+    columns = {"redshift": _some_wrong(z, spec.wrong_redshifts, rng), **columns_of(objects, spec.keep)}
+    for name, text in spec.flags.items():
+        columns[name] = Expression(text).mask(columns_of(objects, names_in(text)))
+    if second := spec.second_class:
+        chosen = Expression(second.where).mask(columns_of(objects, names_in(second.where)))
+        estimate = np.maximum(z + (1 + z) * rng.normal(0, second.scatter, len(z)), 0)
+        columns[second.column] = np.where(chosen, _some_wrong(estimate, second.wrong, rng), np.nan)
+        columns["redshift"] = np.where(chosen, np.nan, columns["redshift"])
+    return columns
+
+
+def _some_wrong(z: Floats, share: float, rng: np.random.Generator) -> Floats:
+    """With about that share of those that are known replaced by another's."""
+    known = np.isfinite(z)
+    published = z.copy()
+    published[known] = np.where(rng.random(known.sum()) < share, rng.permutation(z[known]), z[known])
+    return published
 
 
 def _cut(objects: Photometry, where: str | None) -> Photometry:

@@ -23,46 +23,50 @@ LEAST_KEPT = 1e-3
 class Simulation:
     def __init__(self, ingredients: Ingredients, secret: str) -> None:
         self._ingredients, self._secret, self._spec = ingredients, secret, ingredients.spec
-        self._skies: dict[str, Sky | LearnedSky] = {}
+        self._skies: dict[tuple[str, float], Sky | LearnedSky] = {}
         self.bands = list(self._spec.bands)
         self._spec.check_bands(self.bands)
         self.redshift_range = self._spec.redshift_range or [0.0, 4.0]
         self.private_columns = ["type", "log_mass", "discrepant"]
 
-    def sky(self, survey: str) -> Sky:
+    def sky(self, survey: str, deeper: float = 0) -> Sky:
         """Of a population of types."""
-        return Sky(self._ingredients.population(), self._ingredients.filters(), *self._view(survey))
+        return Sky(self._ingredients.population(), self._ingredients.filters(), *self._view(survey, deeper))
 
-    def learned_sky(self, survey: str) -> LearnedSky:
-        """Of the `sky` population. Every survey of one build sees the same universe."""
+    def learned_sky(self, survey: str, deeper: float = 0) -> LearnedSky:
+        """Of the `sky` population. The surveys of one build see the same universe, unless a track has its own."""
         population = self._spec.population
         assert population is not None
         universe = Universe.published(self._ingredients.filters())
-        if population.universe:
+        track = self._ingredients.first_track(survey)
+        if self._ingredients.tracks()[track].universe:
+            universe = universe.moved(f"{self._secret} {track}")
+        elif population.universe:
             universe = universe.moved(self._secret)
-        return LearnedSky(universe, *self._view(survey), even=population.even)
+        return LearnedSky(universe, *self._view(survey, deeper), even=population.even)
 
-    def _view(self, survey: str) -> tuple[Noise, int, float, list[float]]:
+    def _view(self, survey: str, deeper: float) -> tuple[Noise, int, float, list[float]]:
         """A survey's noise, reference band, magnitude limit and range of redshifts."""
         spec = self._spec
         assert spec.magnitude_limit is not None
-        noise = self._ingredients.noise(self.bands, survey)
+        noise = self._ingredients.noise(self.bands, survey).deeper(deeper)
         return noise, reference_index(self.bands, spec.reference_band), spec.magnitude_limit, self.redshift_range
 
-    def _source(self, survey: str) -> Sky | LearnedSky:
+    def _source(self, survey: str, deeper: float) -> Sky | LearnedSky:
         """The last survey's is kept, since its tables take a while to make."""
-        if survey not in self._skies:
+        if (survey, deeper) not in self._skies:
             learned = self._spec.population and self._spec.population.is_learned
-            self._skies = {survey: self.learned_sky(survey) if learned else self.sky(survey)}
-        return self._skies[survey]
+            self._skies = {(survey, deeper): (self.learned_sky if learned else self.sky)(survey, deeper)}
+        return self._skies[survey, deeper]
 
     def size(self, survey: str, part: str) -> int:
-        return self._spec.part(part).size or 0
+        return self._ingredients.set_of(survey, part).size or 0
 
     def objects(self, survey: str, part: str) -> Iterator[Photometry]:
         """In random order; at least one chunk, though it may be empty."""
-        spec = self._spec
-        sky = self._source(survey)
+        spec = self._ingredients.spec_of(survey, part)
+        selection = self._ingredients.set_of(survey, part)
+        sky = self._source(survey, self._ingredients.extra_depth(survey, part))
         wanted = self.size(survey, part)
         draws = min(DRAWS, max(2000, wanted))
 
@@ -71,7 +75,7 @@ class Simulation:
             galaxies = with_defects(spec, sky.draw(draws, rng, noisy=not spec.noise.exact), rng)
             # From the flux as published: any other would tell a learner something of the noise or the defects.
             galaxies = replace(galaxies, error=sky.noise.sigma(galaxies.flux))
-            return selected_for(spec.part(part), selected(spec, galaxies), rng)
+            return selected_for(selection, selected(spec, galaxies), rng)
 
         done = drawn = 0
         while True:

@@ -7,12 +7,14 @@ from pydantic import Field, model_validator
 from phatz.building.catalogue_spec import BandSpec, CatalogueSpec
 from phatz.building.population_spec import NoiseSpec, PopulationSpec
 from phatz.building.spec_keys import BandName, Label, Magnitude, Pair, Section, Share, Size
+from phatz.catalogues.photometry import column_names
 from phatz.errors import Refusal, unknown
 from phatz.public import DEFAULT_RANK, DEFAULT_TASK
 from phatz.results.options import even_grid
 from phatz.scoring.metrics import RANKING
 from phatz.tables.where import Expression
 from phatz.tasks import find_task
+from phatz.tomography.binning import DENSITY, EDGES_RULE, MOST_BINS, SKY_FRACTION, are_edges
 
 RESERVED_COLUMNS = ("id", "redshift", "weight", "fold", "split", "object", "discrepant")
 
@@ -21,6 +23,10 @@ class PartSpec(Section):
     size: Size | None = Field(default=None, description="Objects. A catalogue gives all that it has, by default.")
     where: str | None = Field(default=None, description="A cut on this set alone.")
     chance: str | None = Field(default=None, description="Each object's probability of being kept, as an expression.")
+
+    @property
+    def cuts(self) -> list[str]:
+        return [text for text in (self.where, self.chance) if text]
 
 
 class TestSpec(PartSpec):
@@ -33,7 +39,32 @@ class TestSpec(PartSpec):
     )
 
 
-class TrainSpec(PartSpec):
+class SecondClassSpec(Section):
+    where: str = Field(description="Training objects that get a second-class redshift, and no `redshift`.")
+    column: BandName = Field(default="redshift_manyband", description="The column that holds it.")
+    scatter: float = Field(default=0.02, ge=0, le=1, description="Its error, over 1 + z.")
+    wrong: Share = Field(default=0.0, description="The share of them that are another object's.")
+
+
+class TrainingSetSpec(PartSpec):
+    """The keys of `[train]` that a track may replace."""
+
+    wrong_redshifts: Share = Field(default=0.0, description="The share of objects given another object's redshift.")
+    deeper: float = Field(default=0.0, ge=-10, le=10, description="Magnitudes of depth beyond the test set's.")
+    keep: list[str] = Field(default=[], description="Columns to publish in this set alone, such as survey flags.")
+    flags: dict[BandName, str] = Field(default={}, description="More such columns, each a named cut.")
+    second_class: SecondClassSpec | None = None
+
+    @property
+    def own_columns(self) -> list[str]:
+        return [*self.keep, *self.flags, *([self.second_class.column] if self.second_class else [])]
+
+    @property
+    def cuts(self) -> list[str]:
+        return [*super().cuts, *self.flags.values(), *([self.second_class.where] if self.second_class else [])]
+
+
+class TrainSpec(TrainingSetSpec):
     fraction: float | None = Field(
         default=None, ge=0, lt=1, description="The share of a catalogue's objects; 0.5 by default."
     )
@@ -41,7 +72,6 @@ class TrainSpec(PartSpec):
     weights: bool = Field(
         default=False, description="Adds a `weight` column that restores the test set's magnitudes and colours."
     )
-    wrong_redshifts: Share = Field(default=0.0, description="The share of objects given another object's redshift.")
 
 
 class DiscrepancySpec(Section):
@@ -64,9 +94,51 @@ class TrackSpec(Section):
     seeing: float | None = Field(
         default=None, gt=0, le=10, description="FWHM in arcsec. This track gets objects of its own."
     )
-    train: PartSpec | None = Field(
+    universe: bool = Field(default=False, description="For `sky`: this track gets a universe of its own.")
+    where: str | None = Field(
+        default=None, description="A further cut on both sets. This track gets objects of its own."
+    )
+    files: list[str] = Field(default=[], description="In place of `catalogue.files`.")
+    train_files: list[str] = Field(default=[], description="In place of `catalogue.train_files`.")
+    test: PartSpec | None = Field(
+        default=None, description="Keys that replace those of `[test]`. This track gets objects of its own."
+    )
+    train: TrainingSetSpec | None = Field(
         default=None, description="Keys that replace those of `[train]`. This track gets a training set of its own."
     )
+    bins: int | None = Field(default=None, ge=1, le=MOST_BINS, description="For `bins` and `nz`: the most bins.")
+    edges: list[float] | None = Field(default=None, description="Or the redshifts that the bins should lie between.")
+    sky_fraction: float | None = Field(
+        default=None, gt=0, le=1, description=f"Of the survey that is forecast; {SKY_FRACTION:g} by default."
+    )
+    density: float | None = Field(
+        default=None,
+        gt=0,
+        le=1000,
+        description=f"Its galaxies per arcmin², in the whole test set; {DENSITY:g} by default.",
+    )
+
+    @property
+    def most_bins(self) -> int | None:
+        return len(self.edges) - 1 if self.edges else self.bins
+
+    @property
+    def has_own_training(self) -> bool:
+        return bool(self.train or self.train_files)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        of_bins = [key for key in ("bins", "edges", "sky_fraction", "density") if getattr(self, key) is not None]
+        if not find_task(self.task).has_bins:
+            if of_bins:
+                raise ValueError(f'{of_bins[0]} is for a track with task = "bins" or "nz"')
+        elif self.edges is not None and not are_edges(self.edges):
+            raise ValueError(f"edges: {EDGES_RULE}")
+        elif self.most_bins is None:
+            raise ValueError(f"the task {self.task} needs bins or edges")
+        elif self.bins not in (None, self.most_bins):
+            raise ValueError(f"{self.bins} bins need {(self.bins or 0) + 1} edges; or leave out bins")
+        return self
 
 
 class Spec(Section):
@@ -93,7 +165,9 @@ class Spec(Section):
     exact_templates: bool = Field(
         default=False, description="Tell codes that the galaxies are the templates and nothing else."
     )
-    rank: str = Field(default=DEFAULT_RANK, description="Or an outlier rate with a fixed threshold.")
+    rank: str = Field(
+        default=DEFAULT_RANK, description="Or an outlier rate with a fixed threshold; or for PDFs `pdf.cde_loss`."
+    )
     quota: int = Field(default=5, ge=1, description="Accepted entries per team and day.")
     subsamples: dict[Label, str] = Field(default={}, max_length=12, description="Named cuts, each with its own board.")
     tracks: dict[Label, TrackSpec] = Field(
@@ -114,8 +188,6 @@ class Spec(Section):
             raise ValueError(problems[0])
         for text in self.cuts:
             Expression(text)
-        for track in self.tracks.values():
-            find_task(track.task)
         if self.redshift_range:
             even_grid(self.redshift_range[0], self.redshift_range[1], self.redshift_step, "redshift_step")
         return self
@@ -123,15 +195,31 @@ class Spec(Section):
     @property
     def cuts(self) -> list[str]:
         """Every expression in the spec."""
-        parts = [self.train, self.test, *(track.train for track in self.tracks.values() if track.train)]
-        texts = [self.where, *(text for part in parts for text in (part.where, part.chance)), *self.subsamples.values()]
-        return [text for text in texts if text]
+        tracks = self.tracks.values()
+        parts = [self.train, self.test, *(part for track in tracks for part in (track.train, track.test) if part)]
+        shared = [text for text in (self.where, *(track.where for track in tracks)) if text]
+        return [*shared, *(text for part in parts for text in part.cuts), *self.subsamples.values()]
 
-    def part(self, name: str) -> PartSpec:
-        """Of `test`, `train`, or `train.<track>` for a track with a training set of its own."""
-        kind, _, track = name.partition(".")
-        own = self.tracks[track].train if track else None
-        return getattr(self, kind).model_copy(update=own.model_dump(exclude_none=True) if own else {})
+    @property
+    def training_sets(self) -> list[TrainSpec]:
+        """Each track's."""
+        return [self.for_track(name).train for name in self.tracks] or [self.train]
+
+    def for_track(self, name: str) -> Self:
+        """With the track's own files, cut and sets in place of the challenge's."""
+        track = self.tracks.get(name, TrackSpec())
+        changes: dict[str, Any] = {
+            "test": _replaced(self.test, track.test),
+            "train": _replaced(self.train, track.train),
+        }
+        if track.where:
+            changes["where"] = f"({self.where}) and ({track.where})" if self.where else track.where
+        if self.catalogue:
+            # Other files bring their own training set, or are split.
+            train_files = track.train_files or ([] if track.files else self.catalogue.train_files)
+            files = {"files": track.files or self.catalogue.files, "train_files": train_files}
+            changes["catalogue"] = self.catalogue.model_copy(update=files)
+        return self.model_copy(update=changes)
 
     def _checks(self) -> list[tuple[Any, str]]:
         low, high = self.redshift_range or (0, 4)
@@ -161,6 +249,29 @@ class Spec(Section):
                 (band.filter and band.edges, f"bands.{name}: give filter or edges, not both"),
                 (self.population and not (band.depth or band.m_star), f"bands.{name} needs a depth or an m_star"),
                 (self.population and not (band.filter or band.edges), f"bands.{name} needs a filter"),
+            ]
+        for name, track in self.tracks.items():
+            learned = self.population and self.population.is_learned
+            checks += [
+                (track.universe and not learned, f'tracks.{name}.universe needs population.preset = "sky"'),
+                (
+                    (track.files or track.train_files) and not self.catalogue,
+                    f"tracks.{name}: files are for a catalogue",
+                ),
+                (track.test and track.test.size == 0, f"tracks.{name}.test.size must be at least 1"),
+                (
+                    track.train_files and self.test.held_out,
+                    f"give tracks.{name}.train_files or test.held_out, not both",
+                ),
+            ]
+        taken = {name.lower() for name in (*RESERVED_COLUMNS, *column_names(list(self.bands)))}
+        if self.catalogue:
+            taken.update(name.lower() for name in (*self.catalogue.keep, self.catalogue.id) if name)
+        for train in self.training_sets:
+            names = [name.lower() for name in train.own_columns]
+            checks += [
+                (name in taken or names.count(name) > 1, f"train: a column of its own cannot be called {name!r}")
+                for name in names
             ]
         if self.population:
             checks += [
@@ -193,3 +304,8 @@ class Spec(Section):
             for name in names:
                 if name not in bands:
                     raise Refusal(f"{key}: {unknown('band', name, bands)}")
+
+
+def _replaced(section: Section, own: Section | None) -> Section:
+    given = {key: getattr(own, key) for key in own.model_fields_set} if own else {}
+    return section.model_copy(update=given)

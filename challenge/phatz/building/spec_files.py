@@ -39,7 +39,14 @@ def load_spec(path: Path, test: int | None = None, train: int | None = None) -> 
     for part, size in (("test", test), ("train", train)):
         if size is not None and isinstance(fields.setdefault(part, {}), dict):
             fields[part]["size"] = size
+            _drop_track_sizes(fields.get("tracks"), part)
     return parse_spec(fields, str(path))
+
+
+def _drop_track_sizes(tracks: Any, part: str) -> None:
+    for track in tracks.values() if isinstance(tracks, dict) else ():
+        if isinstance(track, dict) and isinstance(track.get(part), dict):
+            track[part].pop("size", None)
 
 
 def spec_name(path: Path) -> str:

@@ -45,7 +45,7 @@ class Yardsticks:
         kinds = []
         if not runner.lacking(find_code(CONTROL), self.public, self.track):
             kinds.append("control")
-        if _has_exact_posterior(load_spec(self.private / "spec.toml")):
+        if _has_exact_posterior(load_spec(self.private / "spec.toml").for_track(self.track.name)):
             kinds.append("limit")
         return kinds
 

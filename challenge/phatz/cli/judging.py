@@ -1,7 +1,7 @@
 """The commands that need no challenge."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,9 @@ from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import argument, option
 from phatz.cli.output import say, say_json, say_scores
+
+if TYPE_CHECKING:
+    from phatz.scoring.declaration import Metric
 
 Results = Annotated[list[str], argument("One result for each code: a file, a folder or a quoted glob.", "FILE")]
 OneResult = Annotated[list[str], argument("One result with PDFs: a file, its parts, or their folder.", "FILE")]
@@ -29,6 +32,9 @@ def score(
     magnitude: Annotated[str | None, option("The truth's column for the breakdown by magnitude.", "COL")] = None,
     weight_to: Annotated[str | None, option("Weight the truth to this catalogue's colours.", "CATALOGUE")] = None,
     common: Annotated[bool, option("Keep the objects that all results cover.", None, "--common")] = False,
+    edges: Annotated[str | None, option("For tomographic bins: their edges, like 0,0.5,1,3.", "LIST")] = None,
+    nz: Annotated[str | None, option("The n(z) of those bins, as a qp ensemble.", "FILE")] = None,
+    realisations: Annotated[str | None, option("Realisations of those n(z), as a qp ensemble.", "FILE")] = None,
     redshift: options.Redshift = None,
     weight: Weight = None,
     scheduler: options.Scheduler = None,
@@ -47,11 +53,27 @@ def score(
         report=report,
         figures=False,
         scheduler=scheduler,
+        edges=edges,
+        nz=nz,
+        realisations=realisations,
         **reading,
     )
-    (say_json if json else say_scores)([card.summary() for card in cards])
+    summaries = [card.summary() for card in cards]
+    if json:
+        say_json(summaries)
+    else:
+        say_scores(summaries, _metrics_of(summaries))
     if report and not json:
         say(f"Open {Path(report, 'index.html')}")
+
+
+def _metrics_of(summaries: list[dict[str, Any]]) -> dict[str, "Metric"] | None:
+    """None for those of redshifts, which spares loading the other tasks."""
+    if not any(name.startswith("tomo.") for summary in summaries for name in summary["metrics"]):
+        return None
+    from phatz.tomography.metrics import METRICS
+
+    return METRICS
 
 
 @command("phatz summarize pdfs/tract_*.fits --out summaries.parquet --nz nz.csv")

@@ -16,7 +16,7 @@ for _path in sorted(Path(__file__).parent.glob("*_metrics.py")):
 _ORDER = list(dict.fromkeys([*FAMILIES, *(metric.family for metric in DECLARED.values())]))
 METRICS = dict(sorted(DECLARED.items(), key=lambda item: _ORDER.index(item[1].family)))
 #: Only a mean over all objects may rank: a scatter, for one, improves when hard objects are left out.
-RANKING = [name for name, metric in METRICS.items() if metric.terms and metric.needs == "points"]
+RANKING = [name for name, metric in METRICS.items() if metric.terms]
 PDF_RANKING = "pdf.crps"
 #: With fewer objects, threads do not pay for themselves.
 PARALLEL = 200_000

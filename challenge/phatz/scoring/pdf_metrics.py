@@ -31,9 +31,9 @@ def log_crps(sample: Sample) -> Score:
     return mean(np.log10(np.maximum(sample.pdf["crps"], 1e-12)), sample.weight)
 
 
-@metric("pdf.cde_loss", needs="pdfs")
+@metric("pdf.cde_loss", needs="pdfs", terms=lambda sample: sample.pdf["cde_loss"])
 def cde_loss(sample: Sample) -> Score:
-    """Mean of ∫ P² dz′ − 2 P(z)."""
+    """Mean of ∫ P² dz′ − 2 P(z). A missing PDF is scored as flat."""
     return mean(sample.pdf["cde_loss"], sample.weight)
 
 

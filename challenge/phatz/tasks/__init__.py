@@ -5,6 +5,8 @@ from functools import cache
 from importlib import import_module
 
 from phatz.errors import unknown
+from phatz.public import DEFAULT_RANK, DEFAULT_TASK
+from phatz.scoring.declaration import Metric
 from phatz.tasks.contract import Task
 
 
@@ -22,3 +24,14 @@ def find_task(name: str) -> Task:
     if task is None:
         raise unknown("task", name, task_names())
     return task
+
+
+def all_metrics() -> dict[str, Metric]:
+    """Of every task, by name, with those of the default task first."""
+    return {name: metric for task in (DEFAULT_TASK, *task_names()) for name, metric in find_task(task).metrics.items()}
+
+
+def ranking_metrics() -> set[str]:
+    """The names of those that rank a board, or that a spec may choose to."""
+    usual = {contest.metric.name for task in task_names() for contest in find_task(task).contests(DEFAULT_RANK)}
+    return usual | {name for name, metric in all_metrics().items() if metric.terms}

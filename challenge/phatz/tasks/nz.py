@@ -1,0 +1,73 @@
+"""The task of giving tomographic bins with each one's n(z) and its uncertainty, as in LSST DESC's nz_data_challenge."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phatz.errors import Refusal
+from phatz.public import Public, Track
+from phatz.results.options import ReadOptions
+from phatz.tasks.bins import Bins, dealt_out
+from phatz.tasks.contract import Contest
+from phatz.tomography.binning import Binning, cell_edges
+from phatz.tomography.charts import COMPARED_ERRORS, MEAN_ERRORS, TRUE_NZ
+from phatz.tomography.entries import Distributions, Entry
+from phatz.tomography.metrics import METRICS, OF_BINS, OF_FORECAST, OF_NZ, S8_ERROR
+from phatz.tomography.reading import read_entry
+from phatz.tomography.writing import write_entry
+
+_ENTRY_FORMAT = """\
+Three parts, as loose files, a folder, or a zip or tar archive. They are known by what they hold, under any names.
+
+1. A table with `id` and `tomo_bin_index` (or `bin`). Bins are numbered from 0; −1, or no row, is in no bin.
+2. Each bin's n(z), in order: a qp ensemble, or a table with a column `z` and a column for each bin.
+3. Realisations of the n(z), at least two for each bin: a qp ensemble with `bin_idx` in its ancillary table. The scatter
+   of their means is the uncertainty that you claim. Without them you claim none, which is costly unless you are right.
+
+These are the three files of LSST DESC's n(z) challenge. `phatz run` writes all three parts as one HDF5 file."""
+
+_CONVENTION = (
+    "For tomo.s8_error, K is the shear Fisher matrix of the seven parameters and a shift of each bin, with wide priors "
+    "on the parameters. s is the standard deviation of the means of a bin's realisations, at least 10⁻⁵, and P is "
+    "diagonal with 1/s² for the shifts. With g the gradient of S₈ and u = (K + P)⁻¹g, the square of the error is "
+    "uᵀKu + Σ (u Δ/s²)² over the bins. Errors of opposite sign do not cancel, and dropping objects adds noise."
+)
+
+
+class Nz(Bins):
+    goal = "Sort the test objects into tomographic bins, and give each bin's n(z) with its uncertainty."
+    entry_format = _ENTRY_FORMAT
+    metrics = METRICS
+    conventions = (*Bins.conventions, _CONVENTION)
+    entry_charts = (TRUE_NZ, MEAN_ERRORS)
+    comparison_charts = (COMPARED_ERRORS,)
+    # An n(z) has few free numbers, and both splits have the same, so any score would hand over the answer.
+    allows_feedback = False
+    contest = Contest(
+        "nz", "n(z) of the bins", S8_ERROR, [S8_ERROR, *OF_NZ, *OF_BINS, *OF_FORECAST], note=Bins.contest.note
+    )
+
+    def read(self, source: Any, options: ReadOptions, track: Track, label: str | None) -> Entry:
+        binning = Binning.of(track)
+        entry = read_entry(source, binning, options, track.limits, label)
+        if entry.distributions is None:
+            raise Refusal(
+                f"{entry.label} has bins, but no n(z). Send the bins, the n(z) and its realisations together, "
+                "in a folder or an archive."
+            )
+        if entry.bins > binning.bins:
+            raise Refusal(f"{entry.label} has {entry.bins} n(z), and track {track.name} allows {binning.bins} bins.")
+        return entry
+
+    def write_example(self, stem: Path, public: Public, track: Track) -> None:
+        """Every bin has the same broad n(z), and two realisations that lie to either side of it."""
+        edges = cell_edges(public.manifest.redshift_range[1])
+        z = (edges[1:] + edges[:-1]) / 2
+        shapes = np.array([z**2 * np.exp(-z / scale) for scale in (0.25, 0.2, 0.3)])
+        each = np.tile(shapes, (Binning.of(track).bins, 1, 1))
+        distributions = Distributions.on_grid(edges, each[:, 0], each[:, 1:])
+        write_entry(stem.with_name(f"{stem.name}.hdf5"), [dealt_out(public, track)], lambda: distributions)
+
+
+TASK = Nz()

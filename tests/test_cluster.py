@@ -71,10 +71,10 @@ def estimate(state, photometry):
     return method.estimate(state, photometry)
 """
     (code := tmp_path / "mine.py").write_text((ROOT / "reference_codes" / "knn.py").read_text("utf-8") + fatal, "utf-8")
-    here, there = (
-        phatz.run(code, folder, tmp_path / name, scheduler=where)
-        for name, where in (("a.parquet", None), ("b.hdf5", address))
-    )
+    here = phatz.run(code, folder, tmp_path / "a.parquet")
+    there = tmp_path / "b.hdf5"
+    phatz.train(code, folder, tmp_path / "model")
+    phatz.apply(tmp_path / "model", folder / "public" / "test.parquet", there, code=code, scheduler=address)
     assert workers[0].poll() == -9
     scores = [phatz.score(here, truth_of(folder)), phatz.score(there, truth_of(folder), scheduler=address)]
     np.testing.assert_allclose(*(frame.drop(columns="point").to_numpy(float) for frame in scores), rtol=1e-9)

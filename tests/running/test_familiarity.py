@@ -44,6 +44,17 @@ def test_nine_in_ten_objects_with_random_magnitudes_are_more_novel_than_99_perce
     assert (random["novelty"] > edge).mean() > 0.9
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("objects", "bands"), [(1, 5), (2, 1), (7, 2)])
+def test_the_smallest_training_set_will_do(sets, objects, bands):
+    train, test = (part.in_bands(part.bands[-bands:]) for part in sets)
+    nowhere = {RA: np.full(objects, np.nan), DEC: np.full(objects, np.nan)}
+    train = replace(train[:objects], columns=nowhere)
+    familiarity = Familiarity(train, 0)
+    assert familiarity.columns(train)["in_training"].all()
+    assert familiarity.columns(test)["in_training"].mean() < 0.1
+
+
 def test_missing_bands_do_not_make_an_object_novel_and_no_data_has_no_novelty(sets):
     train, test = sets
     flux = test.flux * [1, np.nan, 1, np.nan, 1]

@@ -136,7 +136,7 @@ def test_a_damaged_model_and_one_from_a_later_release_are_refused_by_name(knn, s
     whole = knn.read_bytes()
     for number, content in enumerate([b"", whole[:-100], whole[:9000] + bytes(64) + whole[9064:], whole[:60]]):
         (path := tmp_path / f"{number}.phatz").write_bytes(content)
-        with pytest.raises(Refusal, match=f"{number}.phatz cannot be read as a phatz model"):
+        with pytest.raises(Refusal, match=f"{number}.phatz cannot be read as a model"):
             phatz.apply(path, survey)
     later = rewritten(knn, tmp_path / "later.phatz", {"model.json": lambda _: {"format_version": 99}})
     with pytest.raises(Refusal, match=r"later\.phatz has format version 99.*Upgrade"):
@@ -162,6 +162,7 @@ def test_your_own_code_is_named_again_and_trained_again_only_if_it_changed(phat0
     assert (tmp_path / "trainings").read_text() == "x"
     code.write_text(OWN.replace("+ shift", "+ 2 * shift"))
     assert phatz.apply(tmp_path / "m", survey, code=code).z_phot[0] == pytest.approx(mean + 2)
+    assert phatz.apply(phatz.train(code, tmp_path / "m"), survey).z_phot[0] == pytest.approx(mean + 2)
 
 
 @pytest.mark.parametrize(

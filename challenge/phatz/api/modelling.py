@@ -54,8 +54,8 @@ def train(
     """Train a code on every row that has a redshift, and return the model. It is saved as `out`, if that is given.
 
     `catalogue` is a file, folder, glob or table; or a challenge's public folder, with its `track`; or an earlier model,
-    whose training set is used again. `where` is a cut on its rows, and `hold_out` a share of its objects to leave out,
-    so that they can be scored. `weight` names a column of weights, and `keep` further columns that the code is to see.
+    whose training set and settings are kept. `where` is a cut on its rows, and `hold_out` a share of its objects to
+    leave out and score on. `weight` names a column of weights, and `keep` further columns that the code is to see.
     `grid` is "START,STOP,STEP" or the nodes, for the PDFs. `settings` are the code's own, as a dict.
     """
     (found,) = with_settings([find_code(code)], settings)
@@ -76,6 +76,9 @@ def train(
             earlier = catalogue if isinstance(catalogue, Model) else ModelFile(catalogue)
             data = earlier.training
             ebv = earlier.ebv
+            if earlier.name == found.name:
+                inherited = {name: value for name, value in earlier.settings.items() if name in found.defaults}
+                found = replace(found, settings={**inherited, **found.settings})
     else:
         kept = [name.strip() for names in several(keep) for name in names.split(",")]
         survey = open_catalogue(catalogue, labelled=True, **reading)

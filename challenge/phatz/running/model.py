@@ -43,9 +43,17 @@ class Model:
     #: The --ebv that the training set was corrected by, if it was.
     ebv: str | None = None
 
+    @property
+    def name(self) -> str:
+        return self.trained.code.name
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.trained.code.settings
+
     def __repr__(self) -> str:
         bands = ", ".join(self.training.photometry.bands)
-        return f"<Model: {self.trained.code.name}, trained on {len(self.training):,} objects in {bands}>"
+        return f"<Model: {self.name}, trained on {len(self.training):,} objects in {bands}>"
 
     def save(self, path: str | Path) -> Path:
         """Write it to a file, which holds the training set and no code, and return the path."""
@@ -53,10 +61,11 @@ class Model:
         code = self.trained.code
         refuse_overwriting(path, code.files)
         fields, arrays = stored_training.pack(self.training)
+        is_bundled = code.is_reference and code.name in reference_codes()
         header = {
             "format_version": FORMAT_VERSION,
             "phatz": __version__,
-            "code": {"name": code.name, "file": None if code.is_reference else code.path.name},
+            "code": {"name": code.name, "file": None if is_bundled else code.path.name},
             "settings": code.settings,
             "ebv": self.ebv,
             "training": fields,
@@ -109,28 +118,28 @@ class ModelFile:
             check_format(header["format_version"], FORMAT_VERSION, self.path)
             self.training = stored_training.unpack(header["training"], partial(_array, archive, "training"))
             self.ebv = None if header["ebv"] is None else str(header["ebv"])
-            self._name = str(header["code"]["name"])
+            self.name = str(header["code"]["name"])
             self._file = header["code"]["file"]
-            self._settings = dict(header["settings"])
+            self.settings = dict(header["settings"])
 
     def code(self, own: str | Path | None) -> Code:
         """The reference code that the file names, or the user's `own`. A path in the file is never followed."""
         if own is not None and self._file is None:
-            raise Refusal(f"{self.path} is a model of the reference code {self._name}. Leave out --code.")
+            raise Refusal(f"{self.path} is a model of the reference code {self.name}. Leave out --code.")
         if own is None and self._file is not None:
             raise Refusal(
-                f"{self.path} is a model of the code {self._name}, and a model's file holds no code. "
+                f"{self.path} is a model of the code {self.name}, and a model's file holds no code. "
                 f"Name it by its path, like: --code {self._file}"
             )
-        if own is None and self._name not in reference_codes():
-            raise Refusal(f"{self.path} is a model of {self._name!r}, a code that this phatz lacks. Upgrade phatz.")
-        code = find_code(self._name if own is None else own)
-        retrain = f"To train it on the same objects: phatz train {own or self._name} {self.path} --out NEW"
-        if code.name != self._name:
-            raise Refusal(f"{self.path} is a model of the code {self._name}, not of {code.name}. {retrain}")
-        for name in sorted(self._settings.keys() - code.defaults.keys()):
+        if own is None and self.name not in reference_codes():
+            raise Refusal(f"{self.path} is a model of {self.name!r}, a code that this phatz lacks. Upgrade phatz.")
+        code = find_code(self.name if own is None else own)
+        retrain = f"To train it on the same objects: phatz train {own or self.name} {self.path} --out NEW"
+        if code.name != self.name:
+            raise Refusal(f"{self.path} is a model of the code {self.name}, not of {code.name}. {retrain}")
+        for name in sorted(self.settings.keys() - code.defaults.keys()):
             raise Refusal(f"{self.path} has the setting {name!r}, which {code.name} no longer takes. {retrain}")
-        return replace(code, settings=self._settings)
+        return replace(code, settings=self.settings)
 
     def model(self, code: Code) -> Model:
         """With the state that was saved, or else with the code trained again."""
@@ -141,8 +150,7 @@ class ModelFile:
             if saved and not reason:
                 state = states.decode(saved["tree"], cache(partial(_array, archive, "state")), code)
                 return Model(Trained(code, state), self.training, self.ebv)
-        settings = "".join(f" --set {name}={value}" for name, value in code.settings.items())
-        remedy = f"phatz train {self._name if code.is_reference else code.path} {self.path}{settings} --out NEW"
+        remedy = f"phatz train {self.name if self._file is None else code.path} {self.path} --out NEW"
         log.info(
             f"Training {code.name} again on the {len(self.training):,} objects in {self.path}, since {reason}."
             + (f" To do so only once: {remedy}" if saved else "")
@@ -151,7 +159,7 @@ class ModelFile:
 
     @contextmanager
     def _opened(self) -> Iterator[zipfile.ZipFile]:
-        with reading(self.path, "a phatz model"), zipfile.ZipFile(self.path) as archive:
+        with reading(self.path, "a model from `phatz train`"), zipfile.ZipFile(self.path) as archive:
             # So that a small file cannot unpack to fill the memory.
             if sum(member.file_size for member in archive.infolist()) > self.path.stat().st_size:
                 raise ValueError("its members are compressed")

@@ -13,6 +13,7 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from phatz.errors import reading
 
@@ -67,7 +68,7 @@ class Sources:
     def load(self) -> ModuleType:
         """The main module. Modules that were imported from other text under the same names are imported afresh."""
         loaded = {name: sys.modules[name] for name in self.own if name in sys.modules}
-        if any(getattr(module, "__phatz_source__", None) != self.own[name] for name, module in loaded.items()):
+        if any(_source_of(module) != self.own[name] for name, module in loaded.items()):
             for name in loaded:
                 del sys.modules[name]
         _finder.sources.update(self.own)
@@ -85,16 +86,23 @@ class _Finder(MetaPathFinder, Loader):
         self.sources: dict[str, Source] = {}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if (source := self.sources.get(name)) is None:
+        source = self.sources.get(name)
+        # A `target` is a module that the user is reloading, to get its file as it now is.
+        if source is None or target is not None:
             return None
-        folders = [str(source.path.parent)] if source.is_package else None
-        return importlib.util.spec_from_file_location(
-            name, source.path, loader=self, submodule_search_locations=folders
-        )
+        spec = ModuleSpec(name, self, origin=str(source.path), loader_state=source)
+        spec.has_location = True
+        spec.submodule_search_locations = [str(source.path.parent)] if source.is_package else None
+        return spec
 
     def exec_module(self, module: ModuleType) -> None:
-        source = module.__dict__["__phatz_source__"] = self.sources[module.__name__]
+        source = _source_of(module)
         exec(compile(source.text, source.path, "exec"), module.__dict__)
+
+
+def _source_of(module: ModuleType) -> Any:
+    """The `Source` that it was imported from, if `_Finder` imported it."""
+    return getattr(module.__spec__, "loader_state", None)
 
 
 _finder = _Finder()

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from time import time as seconds_now
 
 from phatz.errors import Refusal
 from phatz.files import sync
@@ -11,6 +13,7 @@ from phatz.hosting.admission import (
     MOST_RESENDS,
     OverQuota,
     clean_name,
+    identity,
     known_spelling,
     over_quota,
     quota_left,
@@ -28,6 +31,7 @@ from phatz.tasks.routing import largest_file
 #: A refusal costs no quota, so this bounds the work that one team can cause.
 MOST_REFUSALS = 20
 MOST_WAITING = 10
+DAY = 24 * 3600
 #: The suffix of an upload that is under way. It is too long for that of a stored one.
 PARTIAL = ".under-way"
 
@@ -60,6 +64,10 @@ def clear_leftovers(challenge: Challenge) -> None:
     for path in uploads_folder(challenge).iterdir():
         if path.suffix == PARTIAL or (re.match("[0-9a-f]{64}", path.name) and path.name not in needed):
             path.unlink()
+    # Another command may be using a newer scratch folder.
+    for folder in challenge.private.glob(".incoming-*"):
+        if seconds_now() - folder.stat().st_mtime > DAY:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def check_size(manifest: Manifest, offer: Offer, size: int) -> None:
@@ -94,9 +102,7 @@ def check_offer(challenge: Challenge, offer: Offer, sha256: str | None, time: st
 
 def uploads_left(record: Record, own: list[Arrival], team: str, time: str) -> int:
     """The team's quota on the day of `time`, less what its waiting files will use if they are accepted."""
-    recorded = {
-        name[:64] for row in record.submissions if row.team == team for name in Upload.from_json(row.upload).files
-    }
+    recorded = _recorded_files(record, team, None)
     waiting = {old.stored[:64] for old in _waiting(record, own) if day_of(old.received) == day_of(time)}
     return max(quota_left(record, team, time) - len(waiting - recorded), 0)
 
@@ -158,10 +164,13 @@ def _waiting(record: Record, own: list[Arrival]) -> list[Arrival]:
 def _sent_before(record: Record, own: list[Arrival], offer: Offer) -> set[str]:
     """The SHA-256 of each file of the team's that has not been refused, however it came."""
     digests = {old.stored[:64] for old in own if not old.reason and old.track == offer.track}
-    for row in record.submissions:
-        if row.team == offer.team and offer.track in (None, row.track):
-            digests.update(name[:64] for name in Upload.from_json(row.upload).files)
-    return digests
+    return digests | _recorded_files(record, offer.team, offer.track)
+
+
+def _recorded_files(record: Record, team: str, track: str | None) -> set[str]:
+    """The SHA-256 of each file of the team's submissions: on that track, or on any."""
+    rows = (row for row in record.submissions if identity(row.team) == identity(team) and track in (None, row.track))
+    return {name[:64] for row in rows for name in Upload.from_json(row.upload).files}
 
 
 def _repeated(record: Record, own: list[Arrival], offer: Offer, sha256: str) -> Arrival | None:

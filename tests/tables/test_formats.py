@@ -209,6 +209,14 @@ def test_pandass_fixed_hdf5_is_read_with_its_index(tmp_path):
     assert points(tmp_path / "a.h5") == EXPECTED
 
 
+def test_true_and_false_are_read_as_pytables_stores_them(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update({"id": IDS, "z_phot": Z})
+        marks = h5py.h5d.create(file.id, b"good", h5py.h5t.STD_B8LE, h5py.h5s.create_simple((3,)))
+        marks.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([1, 0, 1], "u1"), h5py.h5t.STD_B8LE)
+    assert Result(tmp_path / "a.h5").column("good")[1].tolist() == [1, 0, 1]
+
+
 def test_pandass_hdf5_table_is_read(tmp_path):
     rows = np.rec.fromarrays([IDS, np.c_[Z / 10, Z]], dtype=[("index", int), ("values_block_0", float, 2)])
     with h5py.File(tmp_path / "a.h5", "w") as file:

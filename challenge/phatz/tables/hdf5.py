@@ -122,8 +122,21 @@ def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> l
         # A DataFrame's columns share a block, which is read once for them all.
         blocks = {}
         for name, field in {column.key[:2] for column in columns}:
-            dataset = file[name]
-            values = (dataset.fields(field) if field else dataset)[rows if dataset.shape else ()]
-            blocks[name, field] = np.atleast_1d(values)
+            blocks[name, field] = _read(file[name], field, rows)
         places = (column.key for column in columns)
         return [blocks[name, field] if at is None else blocks[name, field][:, at] for name, field, at in places]
+
+
+def _read(dataset: h5py.Dataset, field: str | None, rows: slice) -> Array:
+    stored = dataset.id.get_type()
+    if not (dataset.shape and stored.detect_class(h5py.h5t.BITFIELD)) or dataset.dtype.hasobject:
+        return np.atleast_1d((dataset.fields(field) if field else dataset)[rows if dataset.shape else ()])
+    # HDF5 will not convert the bit fields in which PyTables keeps true and false, so the bytes are taken as they are.
+    if stored.get_size() != dataset.dtype.itemsize:
+        raise ValueError("a type has the wrong size")
+    shape = (rows.stop - rows.start, *dataset.shape[1:])
+    values = np.empty(shape, dataset.dtype)
+    space = dataset.id.get_space()
+    space.select_hyperslab((rows.start,) + (0,) * (len(shape) - 1), shape)
+    dataset.id.read(h5py.h5s.create_simple(shape), space, values, stored)
+    return values[field] if field else values

@@ -55,7 +55,7 @@ OTHERS = {
 }
 RESULTS = {
     "main": {"objid": IDS, "z_best": ESTIMATE, "z_ml": Z / 2},
-    "guessed": {"id": IDS, "z_knn": ESTIMATE},
+    "guessed": {"TARGETID": IDS, "z_knn": ESTIMATE},
     "vector": {"object_id": IDS, "pdf": PDF, "zgrid": GRID},
     "columns": {"id": IDS, **{f"p{node:.1f}": PDF[:, 10 * at] + 1e-3 for at, node in enumerate(GRID[::10])}},
 }

@@ -266,6 +266,14 @@ def test_headers_that_number_their_columns_are_read(tmp_path, header):
     assert points(tmp_path / "a.out") == EXPECTED
 
 
+def test_a_long_header_is_read_up_to_a_stated_limit(tmp_path):
+    (tmp_path / "a.csv").write_text("# a remark\n" * 3000 + "id,z_phot\n7,0.5\n")
+    assert points(tmp_path / "a.csv") == {7: 0.5}
+    (tmp_path / "a.csv").write_text("# a remark\n" * 30_000 + "id,z_phot\n7,0.5\n")
+    with pytest.raises(Refusal, match="limit of 25,000 comments"):
+        points(tmp_path / "a.csv")
+
+
 def test_bpzs_pdfs_are_read_on_the_grid_in_their_comment(tmp_path):
     np.savetxt(
         tmp_path / "a.probs", np.c_[IDS, PDF], "%g", header="ID  p_bayes(z)  where z=arange(0.0000,3.0100,0.0100)"

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -144,10 +146,16 @@ def _from_header(table: Table, pdf: Column) -> Floats | None:
             return np.array(phosphoros[1].split(","), float)
         if all(name in header for name in ("z_min", "z_max", "delta_z")):
             return even_grid(float(header["z_min"]), float(header["z_max"]), float(header["delta_z"]), table.source)
-        if "crval1" in header and "cdelt1" in header:
-            # FITS counts pixels from 1, and its reference pixel is 0 unless stated.
-            return header["crval1"] + header["cdelt1"] * (np.arange(1, pdf.width + 1) - header.get("crpix1", 0))
-    return None
+        return _from_axis(table.headers.get(pdf.key, {}), pdf.width)
+
+
+def _from_axis(cards: Mapping[str, Any], width: int) -> Floats | None:
+    """The first axis of an extension's world coordinates, unless it is an angle on the sky."""
+    step = cards.get("cdelt1", cards.get("cd1_1"))
+    if "crval1" not in cards or step is None or str(cards.get("ctype1")).startswith(("RA", "GLON")):
+        return None
+    # FITS counts pixels from 1, and its reference pixel is 0 unless stated.
+    return cards["crval1"] + step * (np.arange(1, width + 1) - cards.get("crpix1", 0))
 
 
 def _listed(value: object) -> Floats | None:

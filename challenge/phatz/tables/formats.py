@@ -15,7 +15,7 @@ _READ = {
     rb".{0,2048}<VOTABLE": "votable",
     rb"(?!.{0,3}#)(?=.*\nByte-by-byte Description of file)": "ascii.cds",
     # Keywords and comments, the names between bars, and rows without any.
-    rb"(\\[^\n]*\n|\r?\n)*+(\|[^\n]*\n){1,4}+[^|\n]+(\n|\Z)": "ascii.ipac",
+    rb"(\\[^\n]*\n|\r?\n)*+(\|[^\n]*\n){1,4}+ *+[^|\s#][^|\n]*(\n|\Z)": "ascii.ipac",
 }
 _CONVERT = "and save it as Parquet, FITS, HDF5 or CSV"
 _NOT_READ = {
@@ -26,8 +26,8 @@ _NOT_READ = {
     rb"BZh\d1AY": "compressed by bzip2. Unpack it with bunzip2",
     rb"\xfd7zXZ": "compressed by xz. Unpack it with unxz",
     rb"\x28\xb5\x2f\xfd": "compressed by Zstandard. Unpack it with unzstd",
-    rb".{257}ustar": "a tar archive. Unpack it with tar",
-    rb"ARROW1|FEA1": f"an Arrow or Feather file. Load it with pandas.read_feather, {_CONVERT}",
+    rb".{257}ustar *\0": "a tar archive. Unpack it with tar",
+    rb"(ARROW1|FEA1)\0": f"an Arrow or Feather file. Load it with pandas.read_feather, {_CONVERT}",
     rb"SQLite format 3": f"an SQLite database. Load its table with pandas.read_sql, {_CONVERT}",
     rb"root\0": f"a ROOT file. Load it with uproot, {_CONVERT}",
     rb"#ASDF": f"an ASDF file. Load it with asdf.open, {_CONVERT}",

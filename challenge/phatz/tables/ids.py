@@ -59,7 +59,16 @@ def choose_ids(table: Table, option: str | None, partner: str | None) -> Column 
     if chosen is None and partner:
         alike = [column for column in table.columns if spelling(column.name) == spelling(partner)]
         chosen = alike[0] if len(alike) == 1 else table.find(partner)
+    if chosen is None and preferred_ids(table) is None:
+        distinct = [column for column in id_candidates(table.columns) if _starts_distinct(table, column)]
+        chosen = distinct[0] if len(distinct) == 1 else None
     return find_ids(table, chosen.name if chosen else None)
+
+
+def _starts_distinct(table: Table, column: Column) -> bool:
+    """The id of a tile or a template soon repeats."""
+    (values,) = table.first_rows([replace(column, verbatim=True)])
+    return column.width == 1 and len(set(values.tolist())) == len(values)
 
 
 def require_ids(table: Table, name: str | None = None) -> Column:

@@ -14,7 +14,7 @@ from phatz.tables.table import Column, Table
 _MAIN = ("z_best", "z_phot", "zbest", "z_peak", "z_b", "zmode", "photoz_best")
 _PHOTOMETRIC = ("zphot", "photoz")
 _TRUE = re.compile(r"(z|redshift)(spec|spectro|true|truth|ref|helio|s|sp)|(spec|true|ref)(z|redshift)|redshift")
-_REDSHIFT_WORD = re.compile(r"z|redshifts?|photo?z|z(phot|best|mean|med|ml|peak|pred|est).*|z[pb]")
+_REDSHIFT_WORD = re.compile(r"z|.*(redshift|photo?z).*|z(phot|best|mean|med|ml|peak|pred|est).*|z[pb]")
 _ESTIMATE_WORD = re.compile(r"z?(photo?z?|pred|predicted|prediction|est|estimated?)")
 #: Words that make a name that of a true redshift, of something about a redshift, or of the z band.
 _NOT_AN_ESTIMATE = re.compile(

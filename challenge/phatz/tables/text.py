@@ -17,6 +17,8 @@ from phatz.tables.parquet import from_arrow
 from phatz.tables.table import Block, Column, Limits, Table
 
 HEAD_LINES = 1000
+#: Enough for a header that gives each column a line.
+MOST_COMMENTS = 25_000
 LINES_IN_A_CELL = 50
 LONGEST_LINE = 2**21
 BLOCK_CHARACTERS = 2**24
@@ -25,7 +27,7 @@ BLOCK_CHARACTERS = 2**24
 def open_text(path: Path, source: str, limits: Limits, compressed: bool) -> Table:
     lines = partial(_lines, path, source, limits, compressed)
     with reading(source, "a table"):
-        head = list(islice(chain.from_iterable(lines()), HEAD_LINES))
+        head = _head(chain.from_iterable(lines()), source)
         if any("\0" in line for line in head):
             raise Refusal(
                 f"{source} is neither text in UTF-8 nor a binary format that phatz knows. "
@@ -44,6 +46,20 @@ def open_text(path: Path, source: str, limits: Limits, compressed: bool) -> Tabl
                 yield block
 
     return Table(source, columns, scan)
+
+
+def _head(lines: Iterator[str], source: str) -> list[str]:
+    """The comments that open the file, and enough lines after them to tell its layout."""
+    comments: list[str] = []
+    for line in lines:
+        if is_row(line):
+            return [*comments, line, *islice(lines, HEAD_LINES - 1)]
+        comments.append(line)
+        if len(comments) > MOST_COMMENTS:
+            raise Refusal(
+                f"{source} starts with over the limit of {MOST_COMMENTS:,} comments and blank lines. Cut them."
+            )
+    return comments
 
 
 def _lines(path: Path, source: str, limits: Limits, compressed: bool) -> Iterator[list[str]]:

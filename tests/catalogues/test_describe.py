@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from astropy.io import fits
@@ -5,6 +7,7 @@ from astropy.table import Table
 
 from phatz import Refusal
 from phatz.api.describing import describe
+from support import command
 from surveys import read, survey, with_pair
 
 
@@ -32,6 +35,8 @@ def test_every_column_of_a_catalogue_has_a_role_or_is_unused():
     ("text", "kind", "said"),
     [
         ("id,z_phot,odds\n1,0.5,0.9\n2,0.7,0.8\n", "result", "z_phot"),
+        ("id,z_phot,z_phot_err\n1,0.5,0.1\n2,0.7,0.1\n", "result", "z_phot"),
+        ("id,z_phot,z_phot_err,Av,Av_err\n1,0.5,0.1,1,0.1\n2,0.7,0.1,1,0.1\n", "result", "z_phot"),
         ("id,redshift\n3001,0.5\n3002,0.7\n", "truth", "redshift"),
         ("1 0.5\n2 0.7\n", "truth", "redshift"),
         ("4000 0\n4500 1\n5000 0\n", "curve", "4,000 to 5,000 Å"),
@@ -63,3 +68,9 @@ def test_of_several_tables_the_one_with_bands_is_read_or_the_user_chooses(tmp_pa
     with pytest.raises(Refusal, match="--table"):
         read(both)
     np.testing.assert_allclose(read(both, table="DEEP").magnitude[:, 0], deep.mag_g)
+
+
+def test_the_command_prints_the_reading_as_text_or_json(tmp_path):
+    survey().to_csv(tmp_path / "a.csv", index=False)
+    assert "band g: AB magnitudes" in command("describe", tmp_path / "a.csv", "--bands", "g,r")
+    assert json.loads(command("describe", tmp_path / "a.csv", "--json"))["kind"] == "catalogue"

@@ -95,9 +95,11 @@ def describe(
             refusals[kind] = str(refusal)
     if "catalogue" not in readings and is_path(file) and (curve := _as_curve(source, readings)):
         return Description(source, {"curve": curve}, {})
-    if {"result", "truth"} <= readings.keys() and readings["result"].roles.keys() == readings["truth"].roles.keys():
+    if {"result", "truth"} <= readings.keys() and readings["result"].roles.keys() <= readings["truth"].roles.keys():
         # The one redshift that it has is named as a truth.
         readings["result"] = readings.pop("result")
+    if {"catalogue", "result"} <= readings.keys() and _has_estimate_as_band(readings["catalogue"], readings["result"]):
+        del readings["catalogue"]
     # This refuses what is not a table at all.
     readings = readings or {"table": Reading(next(open_tables(file, table=table)), {})}
     return Description(source, readings, refusals)
@@ -115,6 +117,11 @@ def _as_catalogue(file: Any, reading: ReadingOptions) -> Reading:
     if any(band.unit_assumed for band in catalogue.bands):
         return replace(found, notes=[*found.notes, "Its fluxes need --unit or --zeropoint."])
     return found
+
+
+def _has_estimate_as_band(catalogue: Reading, result: Reading) -> bool:
+    bands = {column for column, role in catalogue.roles.items() if role.startswith("band ")}
+    return not bands.isdisjoint(result.roles)
 
 
 def _as_curve(name: str, readings: Mapping[str, Reading]) -> Reading | None:

@@ -94,7 +94,8 @@ def _like_each_other(pairs: Sequence[Pair], evident: Sequence[Pair], head: Head)
         others = [pair for pair in pairs if pair not in called and (pair.name.band or "").lower() not in taken]
         others = [pair for pair in others if pair.name.band or kind_by_range(pair, head) == "mag"]
         return called + [pair for pair in others if pair.error and _alike(pair, named, head)]
-    possible = evident or [pair for pair in pairs if pair.error or kind_by_range(pair, head) == "mag"]
+    # One pair alone, with nothing to say that it is light, is more likely an estimate and its error.
+    possible = evident or [p for p in pairs if (p.error and len(pairs) > 1) or kind_by_range(p, head) == "mag"]
     sure = named + _of_one_kind([pair for pair in possible if pair not in named], head)
     return sure + [pair for pair in pairs if pair not in sure and pair.error and _alike(pair, sure, head)]
 

@@ -39,13 +39,17 @@ def open_catalogue(
     expected: Sequence[str] | None = None,
     curves: Mapping[str, Filter] | None = None,
     labelled: bool = False,
+    others: Mapping[str, str] | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> "Catalogue":
-    """A user's catalogue, from the options as they were typed. It must quote errors, and its reading is logged."""
+    """A user's catalogue, from the options as they were typed. It must quote errors, and its reading is logged.
+
+    `others` are the roles of further columns that the caller reads, by name. The rest are as for `Catalogue`.
+    """
     options = parse_options(reading)
     catalogue = Catalogue(source, options, expected, curves, labelled, reading.get("filters"), as_listed=False)
     catalogue.require_errors()
-    catalogue.announce()
+    catalogue.announce(others)
     return catalogue
 
 
@@ -99,7 +103,7 @@ class Catalogue:
     def reading(self, others: Mapping[str, str] | None = None) -> Reading:
         """Each column's role. `others` are the roles of further columns, by name."""
         roles = {column: f"{UNUSED}: {reason}" for column, reason in self._choice.unused.items() if reason}
-        roles |= {self.table.require(name): role for name, role in (others or {}).items()}
+        roles |= {column: role for name, role in (others or {}).items() if (column := self.table.find(name))}
         roles |= dict.fromkeys(self._ebv_columns, "E(B − V)")
         for band in self.bands:
             roles[band.pair.value] = f"band {band.name}: {band.form}"

@@ -27,6 +27,7 @@ _WAVELENGTH = re.compile(r"\W*(wave|lam|λ|wl(?![a-z])).*", re.IGNORECASE)
 _VALUES = ("pass", "response", "throughput", "transmission", "total")
 #: In Å. A unit that would put a filter beyond this is not that of its column.
 _LONGEST = 2e7
+_LARGEST = 50_000_000
 #: How the formats that are not plain columns of text begin.
 _TABLES = (b"<", b"SIMPLE  =", b"\x89HDF", b"PAR1", b"\x1f\x8b", b"PK\x03\x04")
 
@@ -42,6 +43,8 @@ def package_folder(package: str) -> Path:
 def read_curve(path: Path) -> tuple[Floats, Floats]:
     """Ascending wavelengths in Å, and their values. A file that states no unit is in Å."""
     with reading(path, "two columns of wavelength and value"):
+        if path.stat().st_size > _LARGEST:
+            raise Refusal(f"{path} holds more than a curve's limit of {_LARGEST:,} bytes. Is it the right file?")
         content = path.read_bytes()
         if content.removeprefix(b"\xef\xbb\xbf").startswith(_TABLES):
             wavelength, values = _from_table(path)
@@ -132,6 +135,8 @@ def _from_table(path: Path) -> tuple[Floats, Floats]:
     if len(table.columns) < 2:
         raise ValueError("it has one column")
     columns = [table.columns[index] for index in _columns([column.name for column in table.columns])]
+    if columns[0].width != columns[1].width:
+        raise ValueError(f"{columns[0].name} and {columns[1].name} differ in length")
     arrays = zip(table.read(columns), columns, strict=True)
     wavelength, values = (numbers(array, column.name, table.source).astype(float).ravel() for array, column in arrays)
     named = _UNIT.search(columns[0].name)

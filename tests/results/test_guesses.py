@@ -188,6 +188,11 @@ def test_a_grid_in_every_row_is_found_under_any_name(name):
     assert summaries.photoz_mode.to_numpy() == pytest.approx(ESTIMATE, abs=0.005)
 
 
+@pytest.mark.parametrize("vectors", [{"chi2_z": 1 - PDF}, {"cdf": PDF.cumsum(axis=1)}, {"a": PDF, "b": PDF}])
+def test_other_vectors_on_the_grid_are_not_taken_for_pdfs(vectors):
+    assert not Result({"id": IDS, "z_phot": ESTIMATE, "zgrid": GRID, **vectors}).has_pdfs
+
+
 def test_rails_estimate_is_zmode_whatever_else_it_adds():
     ensemble = {"pdf_name": ["interp"], "xvals": GRID[None], "yvals": PDF, "id": IDS, "zbest": Z, "zmode": ESTIMATE}
     assert Result(ensemble).point == "zmode"

@@ -22,7 +22,8 @@ from phatz.results.options import STATISTICS, ReadOptions
 from phatz.results.truth import Truth, TruthFiles
 from phatz.results.write import Provenance, ResultRows, write_result
 from phatz.scoring.cuts import Selection, refuse_disjoint, without_training
-from phatz.tables.read import expand, is_path
+from phatz.tables.folders import expand
+from phatz.tables.read import is_path
 from phatz.tables.write import output_format
 
 log = logging.getLogger("phatz")

@@ -22,6 +22,7 @@ MOST_COMPONENTS = 64
 #: Knots that a Gaussian becomes; it sets how many rows make a block.
 _KNOTS_PER_COMPONENT = 301
 _SAMPLES = ("samples", "z_samples", "draws", "z_draws")
+_NOT_DENSITIES = {"chi", "chisq", "cdf", "log", "lnp", "lnl"}
 #: Fewer columns, numbered from 0 or 1, may as well be a code's peaks.
 _FEWEST_NODES = 20
 #: Gives the grid of a column of PDFs.
@@ -120,16 +121,17 @@ def _unnamed_vector(table: Table, options: ReadOptions, grid_of: GridOf) -> PdfC
 
     Otherwise it is a spectrum, an interval or a row of magnitudes.
     """
-    candidates = vectors(table)
+    candidates = [column for column in vectors(table) if _NOT_DENSITIES.isdisjoint(words(column.name))]
     gridded = {}
     for column in candidates:
         with suppress(Refusal):
             gridded[column] = grid_of(column)
-    if len(gridded) > 1:
-        raise several_pdfs(table, [column.name for column in gridded])
-    for column, grid in gridded.items():
-        return _gridded(table, [column], grid)
     has_point = options.point not in (None, *STATISTICS) or estimate_candidates(table)
+    if len(gridded) == 1:
+        column, grid = gridded.popitem()
+        return _gridded(table, [column], grid)
+    if gridded and not has_point:
+        raise several_pdfs(table, [column.name for column in gridded])
     if len(candidates) == 1 and not has_point and not all_series(table):
         return _from_vector(table, candidates[0], grid_of)
     return None

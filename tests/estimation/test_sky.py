@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 from phatz.estimation import Training
 from phatz.estimation.sky_adaptation import adapted
 from phatz.estimation.sky_fit import SkyFit, fitted_spectra, levels
+from phatz.estimation.sky_kernel import resampled
 from phatz.galaxies.model import COMPONENTS
 from phatz.pdfs.forms import gridded
 from phatz.photometry.filters import load_filter
@@ -55,6 +56,11 @@ def test_the_kernel_gives_the_posterior_of_its_plain_twin_and_draws_from_it(gala
     assert np.abs(ours - plain.sum(axis=2)).sum(axis=1).max() < 0.02
     shares = np.array([np.bincount(row % COMPONENTS, minlength=COMPONENTS) / len(row) for row in draws])
     np.testing.assert_allclose(shares, plain.sum(axis=1), atol=0.04)
+
+
+def test_resampling_keeps_a_parabola():
+    place = np.linspace(1, 8, 50)
+    np.testing.assert_allclose(resampled((np.arange(10.0)[None] - 4.3) ** 2, place)[0], (place - 4.3) ** 2, atol=1e-5)
 
 
 def test_the_posterior_is_calibrated_on_the_models_own_galaxies(galaxies, filters):

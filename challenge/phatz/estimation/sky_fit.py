@@ -8,7 +8,7 @@ import numpy as np
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
-from phatz.estimation.sky_kernel import pack, posteriors
+from phatz.estimation.sky_kernel import pack, posteriors, resampled
 from phatz.galaxies.cells import REDDEST_BAND, WAVELENGTHS, redshift_nodes
 from phatz.galaxies.likelihood import Fitted, Measured, fit_components, to_ratio
 from phatz.galaxies.model import COMPONENTS, Calibration, SkyModel, SkyTable, load_model
@@ -109,7 +109,7 @@ class SkyFit:
         place = np.interp(np.log1p(grid), np.log1p(self.table.z), np.arange(len(self.table.z)))
         # A node's probability is spread over a width in z that grows as 1 + z.
         log_density = log_posterior - np.log1p(self.table.z, dtype=np.float32)
-        density = np.exp(log_density @ _cubic(len(self.table.z), place))
+        density = np.exp(resampled(log_density, place))
         density[~objects.seen.any(axis=1)] = 0
         return density
 
@@ -134,17 +134,6 @@ def _expected(table: SkyTable, band: int, magnitudes: Floats) -> Floats:
 def levels(objects: Measured) -> Ints:
     """The nearest of `MAGNITUDES`, by index."""
     return np.searchsorted((MAGNITUDES[1:] + MAGNITUDES[:-1]) / 2, to_magnitude(objects.brightness))
-
-
-def _cubic(count: int, place: Floats) -> Floats:
-    """(count, places): the matrix of Catmull–Rom interpolation. In ln P, that keeps the shape of a Gaussian peak."""
-    below = place.astype(int).clip(max=count - 2)
-    x = place - below
-    shares = (-x * (1 - x) ** 2, 2 - x**2 * (5 - 3 * x), x * (1 + x * (4 - 3 * x)), -(x**2) * (1 - x))
-    matrix = np.zeros((count, len(place)), np.float32)
-    for step, share in enumerate(shares, -1):
-        matrix[(below + step).clip(0, count - 1), np.arange(len(place))] += share / 2
-    return matrix
 
 
 @dataclass(frozen=True)

@@ -203,3 +203,26 @@ def _draw(cells: Floats, totals: Floats, tried: Ints, draws: Floats) -> None:
         while k < COMPONENTS - 1 and (left := left - _exp(min(cells[node, k] - totals[node], 0))) > 0:
             k += 1
         draws[draw] = node * COMPONENTS + k
+
+
+@fast
+def resampled(values: Floats, place: Floats) -> Floats:
+    """Each row at fractional columns, by Catmull–Rom's cubic. In ln P, that keeps the shape of a Gaussian peak."""
+    last = values.shape[1] - 1
+    columns = np.empty((len(place), 4), np.uint32)
+    shares = np.empty((len(place), 4), np.float32)
+    for k in range(len(place)):
+        below = min(int(place[k]), last - 1)
+        x = place[k] - below
+        doubled = (-x * (1 - x) ** 2, 2 - x**2 * (5 - 3 * x), x * (1 + x * (4 - 3 * x)), -(x**2) * (1 - x))
+        for tap in range(4):
+            columns[k, tap] = min(max(below + tap - 1, 0), last)
+            shares[k, tap] = doubled[tap] / 2
+    out = np.empty((len(values), len(place)), np.float32)
+    for i in range(len(values)):
+        for k in range(len(place)):
+            total = _F(0)
+            for tap in range(4):
+                total += shares[k, tap] * values[i, columns[k, tap]]
+            out[i, k] = total
+    return out

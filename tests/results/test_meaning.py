@@ -195,8 +195,8 @@ def test_log_probabilities_are_refused():
 def test_eazy_pys_chi2_is_not_taken_for_its_pdfs_unless_asked_for():
     table = {"id": [1, 2], "ZBEST": [0.7, 1.9], "CHI2": ((GRID - CENTRES) / 0.1) ** 2, "ZGRID": GRID}
     with pytest.raises(Refusal, match=r"CHI2.*does not give its PDFs.*--pdf CHI2"):
-        loaded(table)
-    assert loaded(table, point="ZBEST").pdfs is None
+        phatz.summarize(table)
+    assert "point estimate: ZBEST; PDFs: none; the PDFs are not read" in Result(table).describe()
     assert loaded(table, pdf="CHI2").pdfs.spread(CENTRES[:, 0]) == pytest.approx(0.1, abs=1e-3)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from phatz.errors import Refusal, check_format
 from phatz.results.options import NONE, STATISTICS, ReadOptions
-from phatz.results.pdf_columns import PdfColumns, find_pdfs, gaussians
+from phatz.results.pdf_columns import PdfColumns, find_pdfs, gaussians, is_eazy_data
 from phatz.results.pdf_names import all_series, named_as_pdfs, vectors
 from phatz.results.write import FORMAT_KEY, FORMAT_VERSION, IN_TRAINING, NOVELTY, PROVENANCE_KEY
 from phatz.tables.ids import choose_ids, preferred_ids
@@ -111,7 +111,8 @@ def _pdfs(table: Table, options: ReadOptions, purpose: Purpose, notes: list[str]
         return None
     # Whoever names a column of estimates, and says nothing of PDFs, is not held up by them.
     wanted = options.pdf or options.grid is not None or purpose.pdfs_only
-    if wanted or not _names_a_column(table, options):
+    eazy_points = not options.point and table.find("zbest") and is_eazy_data(table)
+    if wanted or not (eazy_points or _names_a_column(table, options)):
         return find_pdfs(table, options, overrule=purpose.sole or bool(options.pdf))
     try:
         pdfs = find_pdfs(table, options)

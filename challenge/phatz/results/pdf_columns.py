@@ -71,7 +71,7 @@ def find_pdfs(table: Table, options: ReadOptions, overrule: bool = False) -> Pdf
     if kind := table.find("pdf_name"):
         return _ensemble(table, kind, grid_of)
     named = {column.name.lower(): column for column in vectors(table)}
-    if "chi2" in named and table.find("zgrid"):
+    if is_eazy_data(table):
         raise Refusal(
             f"{table.source} has eazy-py's CHI2, which does not give its PDFs: it lacks the term for the template "
             "error function, the cut at 1100 Å and any prior. Write exp(lnp) as a `pdf` column, or score the "
@@ -85,6 +85,12 @@ def find_pdfs(table: Table, options: ReadOptions, overrule: bool = False) -> Pdf
     if vector := find_vector(table):
         return _from_vector(table, vector, grid_of)
     return _unnamed_vector(table, options, grid_of) or _one_column_a_node(table, options, grid_of)
+
+
+def is_eazy_data(table: Table) -> bool:
+    """Whether it is laid out as eazy-py's .data.fits."""
+    chi2 = table.find("chi2")
+    return bool(chi2 and chi2.width > 1 and table.find("zgrid"))
 
 
 def _chosen(table: Table, option: str, grid_of: GridOf) -> PdfColumns | None:

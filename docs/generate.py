@@ -13,7 +13,7 @@ from phatz.building.spec import Spec
 from phatz.building.spec_files import section_of
 from phatz.building.spec_keys import Section
 from phatz.cli import app
-from phatz.scoring.metrics import METRICS
+from phatz.tasks import all_metrics
 
 MARK = "<!-- generated -->\n"
 
@@ -24,7 +24,7 @@ def row(*cells: str) -> str:
 
 def metrics() -> Iterator[str]:
     yield from (row("Name", "Definition", "Better", "Source"), row(*["---"] * 4))
-    for metric in METRICS.values():
+    for metric in all_metrics().values():
         yield row(f"`{metric.name}`", metric.definition, metric.direction, metric.source)
 
 

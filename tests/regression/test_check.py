@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import phatz
-from support import ROOT, cli
+from support import ROOT, cli, command
 
 CHI2 = (ROOT / "reference_codes" / "chi2.py").read_text("utf-8")
 
@@ -135,5 +135,6 @@ def test_a_report_replaces_no_input_and_none_of_a_challenges_files(challenge, ba
     (tmp_path / "mine.py").write_text(CHI2, "utf-8")
     shutil.copy(baselines, tmp_path)
     before = (tmp_path / target).read_bytes()
-    cli("check", "mine.py", "--baselines", "b.json", "--junit", target, status=1, cwd=tmp_path)
+    with pytest.raises(phatz.Refusal, match=r"would be lost|challenge's own files"):
+        command("check", tmp_path / "mine.py", "--baselines", tmp_path / "b.json", "--junit", tmp_path / target)
     assert (tmp_path / target).read_bytes() == before

@@ -18,6 +18,12 @@ from phatz.public import Public
 from support import ROOT, cli
 
 EXAMPLE = (ROOT / "submissions" / "my_code.py").read_text()
+PIPELINE = """
+from sklearn import neighbors, pipeline as pipelines, preprocessing
+
+def pipeline():
+    return pipelines.make_pipeline(preprocessing.StandardScaler(), neighbors.KNeighborsRegressor())
+"""
 #: It notes each time that it is trained.
 OWN = """
 from collections import namedtuple
@@ -169,11 +175,12 @@ def test_your_own_code_is_named_again_and_trained_again_only_if_it_changed(phat0
     ("old", "new", "saved"),
     [
         ("ExtraTreesRegressor(30,", "ExtraTreesRegressor(3,", True),
+        ("ExtraTreesRegressor(30, min_samples_leaf=3, random_state=data.seed)", "pipeline()", True),
         ("trees.fit(", "(setattr(trees, 'note', lambda: 0) or trees).fit(", False),
     ],
 )
 def test_a_state_is_saved_if_it_is_data_and_the_model_works_if_not(phat0, survey, tmp_path, old, new, saved):
-    (code := tmp_path / "mine.py").write_text(EXAMPLE.replace(old, new))
+    (code := tmp_path / "mine.py").write_text(PIPELINE + EXAMPLE.replace(old, new).replace(", data.weight", ""))
     model = phatz.train(code, phat0, tmp_path / "m")
     assert ("state.json" in zipfile.ZipFile(tmp_path / "m").namelist()) == saved
     pd.testing.assert_frame_equal(phatz.apply(tmp_path / "m", survey, code=code), phatz.apply(model, survey))
@@ -189,6 +196,7 @@ class Touch:
         return open, (self.path, "w")
 
 
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
 def test_a_crafted_model_runs_nothing(knn, phat0, survey, tmp_path, monkeypatch):
     mark = tmp_path / "ran"
     (tmp_path / "planted.py").write_text(f"open({str(mark)!r}, 'w')\nclass Thing: pass\n")
@@ -204,6 +212,7 @@ def test_a_crafted_model_runs_nothing(knn, phat0, survey, tmp_path, monkeypatch)
         ["reference", "phatz.__main__:main"],
         ["object", ["tuple", ["reference", "subprocess:Popen"], f"touch {mark}"], None],
         ["ufunc", "save"],
+        ["object", ["tuple", ["reference", "sklearn.pipeline:Pipeline"]], ["dict", "memory", str(tmp_path)]],
     ]
     crafts = [{"state.json": lambda state, tree=tree: {**state, "tree": tree}} for tree in trees]
     crafts += [{name: pickled.getvalue()} for name in ("state/0.npy", "training/redshift.npy")]

@@ -7,7 +7,7 @@ import pytest
 import phatz
 from phatz import Refusal
 from phatz.running import runner
-from support import cli
+from support import command
 
 #: It adds up something from each place that a result can depend on. Objects past the first chunk alone feel `late`.
 CODE = """
@@ -66,13 +66,15 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("changed", CHANGES)
-def test_a_resumed_file_never_mixes_two_models(project, phat0, changed):
+def test_a_resumed_file_never_mixes_two_models(project, phat0, changed, monkeypatch, caplog):
     change, words, expected = CHANGES[changed]
     change(project)
-    done = cli("run", "mine.py", phat0, "--catalogue", "survey.parquet", "--out", "a.csv", *words, cwd=project)
+    monkeypatch.chdir(project)
+    with caplog.at_level("INFO", "phatz"):
+        command("run", "mine.py", phat0, "--catalogue", "survey.parquet", "--out", "a.csv", *words)
     assert set(pd.read_csv(project / "a.csv").z_phot[runner.CHUNK :]) == {expected}
     assert len((project / "calls").read_text()) == (2 if changed == "nothing" else 5)
-    assert ("Resuming" if changed == "nothing" else "Starting again") in done.stderr
+    assert ("Resuming" if changed == "nothing" else "Starting again") in caplog.text
 
 
 def test_a_notebook_gets_a_module_as_it_now_is(project, phat0):

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import phatz
+from phatz import Refusal
 from phatz.running import runner
-from support import PHATZ, ROOT, cli, truth_of
+from support import PHATZ, ROOT, command, truth_of
 
 HEAD = (
     "import numpy as np\nfrom phatz import Estimates\ndef train(data): return None\n"
@@ -58,7 +59,8 @@ def test_another_catalogue_may_have_other_names_and_units(phat0, tmp_path):
 @pytest.mark.parametrize("name", ["public/test.parquet", "private/truth.parquet"])
 def test_a_challenges_files_are_never_overwritten(challenge, name):
     before = (challenge / name).read_bytes()
-    cli("run", "chi2", challenge / "public", "--out", challenge / name, status=1)
+    with pytest.raises(Refusal, match=r"would be lost|challenge's own files"):
+        command("run", "chi2", challenge / "public", "--out", challenge / name)
     assert (challenge / name).read_bytes() == before
 
 
@@ -67,7 +69,7 @@ def test_estimate_never_gets_more_objects_than_the_docs_promise(phat0, tmp_path,
     survey = pd.read_parquet(phat0 / "public" / "test.parquet").sample(9000, replace=True, random_state=0)
     getattr(survey.assign(id=np.arange(9000)), f"to_{suffix}")(tmp_path / f"survey.{suffix}", index=False)
     counts = code(tmp_path, "counts", "return Estimates(z=np.full(len(photometry), len(photometry) / 1000))")
-    cli("run", counts, phat0, "--catalogue", tmp_path / f"survey.{suffix}", "--out", tmp_path / "a.csv")
+    command("run", counts, phat0, "--catalogue", tmp_path / f"survey.{suffix}", "--out", tmp_path / "a.csv")
     assert pd.read_csv(tmp_path / "a.csv").z_phot.max() == 2
 
 

@@ -81,7 +81,7 @@ def train(
                 found = replace(found, settings={**inherited, **found.settings})
     else:
         kept = [name.strip() for names in several(keep) for name in names.split(",")]
-        survey = open_catalogue(catalogue, labelled=True, **reading)
+        survey = open_catalogue(catalogue, labelled=True, others=surveys.roles(where, weight, kept), **reading)
         data = _with_templates(surveys.labelled_training(survey, where, weight, kept))
     data = _adjusted(data, grid, seed)
     if hold_out is not None:

@@ -18,16 +18,21 @@ from typing import Any
 import numpy as np
 
 from phatz.arrays import Array
+from phatz.estimation import ENGINES
 from phatz.running.codes import Code
 
-#: Modules whose functions may be referred to, and whose classes may be instantiated. None of them touches a file.
-_ENGINES = re.compile(
-    r"phatz\.(estimation\.(?!alignment)\w+|photometry\.(dust|igm)|catalogues\.(features|photometry))"
-    r"|scipy\._lib\.array_api_compat\.numpy\._aliases"
+#: Modules whose functions may be referred to, and whose classes may be instantiated. None of them writes a file.
+_FUNCTIONS = frozenset(
+    {
+        *(engine for engine in ENGINES if engine.startswith("phatz.estimation.")),
+        *("phatz.photometry.dust", "phatz.photometry.igm", "phatz.catalogues.features"),
+        # SciPy's interpolators hold its `asarray`.
+        "scipy._lib.array_api_compat.numpy._aliases",
+    }
 )
 #: Modules of which only the classes may be used.
 _CLASSES = re.compile(
-    r"phatz\.(galaxies|photometry|pdfs)\.\w+"
+    r"phatz\.((estimation|galaxies|photometry|pdfs)\.(?!alignment|__)\w+|catalogues\.photometry)"
     r"|scipy\.(sparse|spatial|interpolate)\._\w+"
     r"|sklearn\.(_loss|cluster|decomposition|dummy|ensemble|gaussian_process|impute|isotonic|linear_model|mixture"
     r"|multioutput|neighbors|neural_network|pipeline|preprocessing|svm|tree)(\.(?!tests|__)\w+)*"
@@ -107,6 +112,8 @@ class Encoder:
 
     def _of_object(self, value: Any) -> Tree:
         self._name(type(value))
+        if _has_cache(value):
+            raise UnsavableError(f"a {type(value).__qualname__} with a memory")
         try:
             recipe: tuple[Any, ...] = value.__reduce_ex__(4)
         except TypeError as error:
@@ -174,7 +181,9 @@ def decode(tree: Tree, array: Callable[[int], Array], code: Code) -> Any:
         case "partial", function, arguments, keywords if _takes_any_arguments(function, code):
             return partial(function, *arguments, **keywords)
         case "object", (type() as kind, *fields), state if _is_allowed(kind, code):
-            return _restored(tuple.__new__(kind, fields) if issubclass(kind, tuple) else kind.__new__(kind), state)
+            value = _restored(tuple.__new__(kind, fields) if issubclass(kind, tuple) else kind.__new__(kind), state)
+            if not _has_cache(value):
+                return value
         case "constructed", name, arguments, state if _CONSTRUCTORS.fullmatch(name):
             module, _, function = name.partition(":")
             return _restored(getattr(importlib.import_module(module), function)(*arguments), state)
@@ -188,7 +197,12 @@ def _is_method(function: Any, owner: Any) -> bool:
 
 def _takes_any_arguments(function: Any, code: Code) -> bool:
     """Our functions only compute, whatever they are given. A user's may do anything with a path or a command."""
-    return code.is_reference or bool(_ENGINES.fullmatch(getattr(function, "__module__", "")))
+    return code.is_reference or getattr(function, "__module__", "") in _FUNCTIONS
+
+
+def _has_cache(value: Any) -> bool:
+    """scikit-learn's `memory` is a folder of pickles, which it would load."""
+    return type(value).__module__.startswith("sklearn.") and getattr(value, "memory", None) is not None
 
 
 def _is_allowed(kind: type, code: Code) -> bool:
@@ -198,7 +212,7 @@ def _is_allowed(kind: type, code: Code) -> bool:
 def _referred(name: str, code: Code) -> Any:
     """The class or function called `module:name`, if it may be used. No other module is even imported."""
     module, _, inner = name.partition(":")
-    has_functions = module in code.sources.own or module in code.sources.borrowed or _ENGINES.fullmatch(module)
+    has_functions = module in code.sources.own or module in code.sources.borrowed or module in _FUNCTIONS
     if has_functions or _CLASSES.fullmatch(module):
         value: Any = reduce(getattr, inner.split("."), importlib.import_module(module))
         value = getattr(value, "__func__", value)

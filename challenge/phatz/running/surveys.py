@@ -58,6 +58,13 @@ def refuse_reading(options: Mapping[str, Any], reason: str) -> None:
             raise Refusal(f"--{name.replace('_', '-')} does not apply here. {reason}")
 
 
+def roles(where: str | None, weight: str | None, kept: Sequence[str]) -> dict[str, str]:
+    """What `labelled_training` does with further columns, by name."""
+    found = dict.fromkeys(Expression(where).names if where else (), "in the cut")
+    found.update(dict.fromkeys(kept, "shown to the code"))
+    return {**found, weight: "weights"} if weight else found
+
+
 def labelled_training(catalogue: Catalogue, where: str | None, weight: str | None, kept: Sequence[str]) -> Training:
     """The rows of a labelled catalogue that have a redshift and pass the cut `where`. It has no templates yet."""
     table = catalogue.table

@@ -1,5 +1,6 @@
 """Entries that come as a zip or a tar archive."""
 
+import errno
 import tarfile
 import tempfile
 import zipfile
@@ -89,10 +90,18 @@ def _unpack(path: Path, folder: Path, most_bytes: int) -> None:
         with reading(path, "an archive"):
             if (member := opened()) is None:
                 continue
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            (folder / place).touch(exist_ok=False)
-        with member, (folder / place).open("wb") as target:
+        with member, _created(folder / place, path) as target:
             _copy(path, member, target)
+
+
+def _created(place: Path, archive: Path) -> IO[bytes]:
+    try:
+        place.parent.mkdir(parents=True, exist_ok=True)
+        return place.open("xb")
+    except OSError as error:
+        if error.errno not in (errno.EEXIST, errno.ENOTDIR, errno.ENAMETOOLONG):
+            raise
+        raise Refusal(f"{archive} has a file's name twice, or one that is too long. Make it again.") from error
 
 
 def _copy(archive: Path, member: IO[bytes], target: IO[bytes]) -> None:

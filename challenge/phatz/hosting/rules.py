@@ -40,7 +40,7 @@ def _rows(text: str, delimiter: str) -> list[list[str]]:
     """Without blank rows, comments and Excel's `sep=` line. A line break within quotes is a space."""
     parsed = csv.reader(text.splitlines(keepends=True), delimiter=delimiter, skipinitialspace=True)
     rows = [[" ".join(cell.split()) for cell in row] for row in parsed]
-    return [row for row in rows if any(row) and not row[0].startswith(("#", "sep="))]
+    return [row for row in rows if any(row) and not row[0].startswith(("#", "sep=", "```"))]
 
 
 def _column(rows: list[list[str]], index: int) -> list[str]:

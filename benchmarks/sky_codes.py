@@ -68,7 +68,7 @@ def against_eazy(workshop: Workshop) -> Table:
 def _fitted_without(workshop: Workshop, name: str) -> Path:
     path = workshop.folder / f"without-{name}.npz"
     if not path.exists():
-        process([sys.executable, ROOT / "fitting/fit_sky.py", path, "--without", name])
+        process([sys.executable, ROOT / "fitting/fit_sky.py", path, "--without", name, "--steps", 1000])
     return path
 
 

@@ -12,7 +12,9 @@ from workshop import SEED, Table, Workshop
 
 BLIND, POOLED = 5, 20
 #: For each challenge: the sizes of a blind build, and the training objects made at home.
-SIZES = {"phat1": ({}, 25_000), "hsc": ({"train": 40_000, "test": 10_000}, 80_000)}
+SIZES = {"phat1": ({}, 25_000), "hsc": ({"train": 32_000, "test": 8000}, 64_000)}
+#: Only the first track of `hsc` is used, so the others need no objects of their own.
+ONE_SURVEY = "tracks = { wide-best.seeing = 0.7, wide-worst.seeing = 0.7, ultradeep.deeper = 0.0 }"
 
 
 def _pooled(parts: list[Training]) -> Training:
@@ -28,10 +30,12 @@ def _pooled(parts: list[Training]) -> Training:
 def _losses(workshop: Workshop, name: str) -> list[list[float]]:
     """Honest, on one home-made build and on the pooled ones: each for every blind build."""
     sizes, made = SIZES[name]
+    keys = ONE_SURVEY if name == "hsc" else ""
+    hosted = workshop.extending(name, "blind", keys) if keys else name
+    blind = [workshop.arena(hosted, SEED + number, **sizes) for number in range(BLIND)]
     # At home there is no need to bias the training set, or to spoil its redshifts.
-    plain = 'train = { chance = "1", wrong_redshifts = 0.0, weights = false }' if name == "hsc" else ""
-    spec = workshop.extending(name, "home", plain)
-    blind = [workshop.arena(name, SEED + number, **sizes) for number in range(BLIND)]
+    unbiased = '\ntrain = { chance = "1", wrong_redshifts = 0.0, weights = false }' if name == "hsc" else ""
+    spec = workshop.extending(name, "home", keys + unbiased)
     one = workshop.arena(spec, 0, train=made, test=100).data
     many = _pooled([workshop.arena(spec, 1 + n, train=made // POOLED, test=100).data for n in range(POOLED)])
     honest = [workshop.kept(f"honest-{a.folder.name}", lambda a=a: a.run("fusion")["hsc.loss"]) for a in blind]

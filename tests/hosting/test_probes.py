@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import phatz
+from pages import script_data
 from phatz.scoring.disclosure import Disclosure, pooled
 from support import GRID, command, contents, truth_of
 
@@ -64,7 +65,7 @@ def test_objects_in_rows_of_their_own_beside_fillers_leave_no_mark(large, tmp_pa
     filled, alone = centres[::8], np.delete(centres, np.s_[::8])
     z = np.r_[alone, np.resize(filled, len(truth) - len(alone))]
     figures = send(large, tmp_path / "a.csv", truth.id, z).card.breakdowns
-    image = np.array(figures["density"]["estimate"])
+    image = np.array(figures["density"]["estimate"])[1:]
     assert image.sum() > 1000
     for row, chosen in zip(np.delete(np.arange(80), np.s_[::8]), truth.itertuples(), strict=False):
         # Its cell is pooled with the one above or below, and so looks like it.
@@ -101,6 +102,10 @@ def test_two_entries_that_differ_in_one_object_differ_everywhere_whatever_its_sp
     assert min((image != images[0]).any(axis=0).sum() for image in images[1:]) > 15
     phatz.report(folder)
     assert "± 0<" not in (folder / "site/compare-1.html").read_text("utf-8")
+    (board,) = script_data(folder / "site")["boards"]
+    assert all(float(margin) > 0 for row in board["pairs"] for _, margin, _ in row)
+    pairs = pd.read_csv(folder / "site/pairs.csv")
+    assert (pairs.high > pairs.low).all()
 
 
 @given(arrays(int, st.sampled_from([(20,), (7, 12)]), elements=st.sampled_from([0, 0, 1, 5, 29, 30, 200])))

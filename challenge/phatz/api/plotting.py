@@ -25,11 +25,13 @@ def plot(cards: Scorecard | list[Scorecard], figure: str = "estimate", ax: "Axes
     if figure in comparisons:
         best_first = sorted(cards, key=lambda card: card.scores["all"]["hsc.loss"].value)
         chart = comparisons[figure]
-        data = Comparison(METRICS["hsc.loss"], [Contender(card.name, card) for card in best_first])
+        contenders = [Contender(card.name, card, number=place) for place, card in enumerate(best_first, 1)]
+        data = Comparison(METRICS["hsc.loss"], contenders)
     elif figure in ENTRY_CHARTS:
         if len(cards) != 1:
             raise Refusal(f"The figure {figure!r} is of one result, and there are {len(cards)}. Give one scorecard.")
-        chart, data = ENTRY_CHARTS[figure], cards[0]
+        chart = ENTRY_CHARTS[figure]
+        data = cards[0]
     else:
         raise unknown("figure", figure, [*ENTRY_CHARTS, *comparisons])
     if not chart.applies(data):

@@ -1,13 +1,13 @@
 """What a figure of several entries is drawn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from phatz.figures.layout import NAMED
+from phatz.figures.plot import nth_style
 from phatz.scoring.declaration import Metric
 from phatz.scoring.scorecard import Scorecard
-
-#: So many entries get a colour and a name.
-NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,27 @@ class Contender:
     card: Scorecard
     #: The same entry on each track that has it, this one included, by the track's place in `Comparison.tracks`.
     on_tracks: Mapping[int, Scorecard] = field(default_factory=dict)
-    #: The control is so far behind that it would flatten the rest.
+    #: The control is so far behind that it is not drawn unless it is asked for.
     is_control: bool = False
+    #: The entry's number. It is in every legend, so that no two entries have one name there.
+    number: int = 0
+
+    @property
+    def tag(self) -> str:
+        return f"#{self.number}"
+
+    @property
+    def legend(self) -> str:
+        return f"{self.tag} {self.label}"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An entry of a team, with its score on the feedback split."""
+
+    received: str
+    team: str
+    value: float
 
 
 @dataclass(frozen=True)
@@ -28,10 +47,8 @@ class Comparison:
     contenders: Sequence[Contender]
     #: The tracks that have the same task.
     tracks: Sequence[str] = ()
-    #: When each entry of a team was received, and its score on the feedback split; oldest first.
-    history: Sequence[tuple[str, float]] = ()
-    #: After closing: each finalist's label, feedback rank and final rank.
-    ranks: Sequence[tuple[str, int, int]] = ()
+    #: Oldest first.
+    history: Sequence[Attempt] = ()
 
     @property
     def leaders(self) -> Sequence[Contender]:
@@ -39,4 +56,12 @@ class Comparison:
 
     @property
     def plotted(self) -> Sequence[Contender]:
-        return [contender for contender in self.leaders if not contender.is_control] or self.leaders
+        """Those that are drawn until a reader chooses others."""
+        return [contender for contender in self.contenders if not contender.is_control][:NAMED] or self.leaders
+
+    def styled(self) -> Iterator[tuple[Contender, dict[str, Any]]]:
+        """Every contender, with the arguments of a `Series` that a page's reader can choose to draw."""
+        places = {contender.number: place for place, contender in enumerate(self.plotted)}
+        for contender in self.contenders:
+            style = nth_style(places.get(contender.number, 0))
+            yield contender, {**style, "entry": contender.number, "chosen": contender.number in places}

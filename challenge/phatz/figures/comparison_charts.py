@@ -1,66 +1,57 @@
 """Figures of several entries of redshifts at once."""
 
 from functools import partial
-from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phatz.figures.comparison import NAMED, Comparison
-from phatz.figures.drawing import GREY, Chart, series, short
-from phatz.figures.entry_charts import AXES, plot_bins
+from phatz.figures.comparison import Comparison
+from phatz.figures.drawing import QuickChart
+from phatz.figures.entry_charts import AXES, LOGARITHMIC, SCORE_KNEE, binned_axis, binned_series
+from phatz.figures.plot import PALE, Axis, Plot, Series
 from phatz.scoring.scorecard import Scorecard
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+
+def _scatter_outliers(data: Comparison) -> Plot:
+    def places(cards: list[Scorecard]) -> tuple[list[float], list[float]]:
+        scores = [card.scores["all"] for card in cards]
+        return [item["phat1.scatter"].value for item in scores], [100 * item["phat1.outliers"].value for item in scores]
+
+    everyone = places([contender.card for contender in data.contenders])
+    series = [Series(*everyone, colour=PALE, line="", marker="o")]
+    for contender, style in data.styled():
+        if len(contender.on_tracks) > 1:
+            series.append(Series(*places(list(contender.on_tracks.values())), arrows=True, **style))
+        style["line"] = ""
+        series.append(Series(*places([contender.card]), contender.legend, marker="o", tag=contender.tag, **style))
+    return Plot(Axis("phat1.scatter", knee=SCORE_KNEE), Axis("phat1.outliers (%)", (0, 1), knee=0.5), series)
 
 
-def _scatter_outliers(ax: "Axes", data: Comparison) -> None:
-    def place(card: Scorecard) -> tuple[float, float]:
-        scores = card.scores["all"]
-        return scores["phat1.scatter"].value, 100 * scores["phat1.outliers"].value
-
-    others = [place(entry.card) for entry in data.contenders[NAMED:] if not entry.is_control]
-    if others:
-        ax.plot(*zip(*others, strict=True), ".", color=GREY, label="others")
-    for index, entry in enumerate(data.plotted):
-        ax.plot(*place(entry.card), ls="", ms=6, label=short(entry.label), **series(index))
-        path = [place(card) for card in entry.on_tracks.values()]
-        for start, end in pairwise(path):
-            ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": series(index)["color"], "lw": 0.7})
-        ax.update_datalim(np.nan_to_num(path or [place(entry.card)]))
-    ax.autoscale_view()
-    ax.set(xlabel="phat1.scatter", ylabel="phat1.outliers (%)")
-    top = max(ax.get_ylim()[1], 0.1)
-    ax.set_ylim(max(ax.get_ylim()[0], -0.03 * top), top)
-    ax.locator_params(axis="x", nbins=5)
-    ax.legend()
+def _loss_by(axis: str, data: Comparison) -> Plot:
+    series = [binned_series(item.card, axis, "hsc.loss", item.legend, **style) for item, style in data.styled()]
+    return Plot(binned_axis(data.contenders[0].card, axis), Axis("hsc.loss", knee=SCORE_KNEE), series)
 
 
-def _loss_by(axis: str, ax: "Axes", data: Comparison) -> None:
-    for index, entry in enumerate(data.plotted):
-        plot_bins(ax, entry.card.breakdowns.get("bins", {}).get(axis, []), "hsc.loss", short(entry.label), index)
-    ax.set(xlabel=AXES[axis], ylabel="hsc.loss", ylim=(0, None))
-    ax.legend()
+def _has_scatter(data: Comparison) -> bool:
+    return any(np.isfinite(entry.card.scores["all"]["phat1.scatter"].value) for entry in data.contenders)
 
 
 def _has_bins(axis: str, data: Comparison) -> bool:
-    return any(entry.card.breakdowns.get("bins", {}).get(axis) for entry in data.leaders)
+    return any(entry.card.breakdowns.get("bins", {}).get(axis) for entry in data.contenders)
 
 
 REDSHIFT_COMPARISONS = (
-    Chart(
+    QuickChart(
         "scatter-outliers",
         "Scatter against outlier rate",
-        "Lower left is better. Arrows follow an entry from track to track.",
+        "Lower left is better. Pale dots are the other entries, and any arrows follow an entry from track to track.",
         _scatter_outliers,
-        lambda data: data.leaders,
+        _has_scatter,
     ),
     *(
-        Chart(
+        QuickChart(
             f"loss-by-{axis}",
             f"Loss by {label}",
-            "Of the leading entries, with 95% intervals.",
+            f"Bars are 95% intervals. {LOGARITHMIC}",
             partial(_loss_by, axis),
             partial(_has_bins, axis),
         )

@@ -49,6 +49,8 @@ class QuickChart:
     plot: Callable[[Any], Plot]
     applies: Callable[[Any], Any] = lambda _: True
     wide: bool = False
+    #: Whether it has cells that are pooled where they hold few objects, which its page then says.
+    pools: bool = False
 
     def draw(self, ax: "Axes", data: Any) -> None:
         draw_on(ax, self.plot(data))
@@ -69,6 +71,8 @@ class Chart:
     draw: Callable[["Axes", Any], None]
     applies: Callable[[Any], Any] = lambda _: True
     wide: bool = False
+    #: Whether it has cells that are pooled where they hold few objects, which its page then says.
+    pools: bool = False
 
     def render(self, data: Any, forms: Iterable[str] = ("svg",), heading: str = "") -> dict[str, bytes]:
         """As `QuickChart.render`."""

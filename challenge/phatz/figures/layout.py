@@ -18,6 +18,8 @@ WIDTH = 316
 WIDE = 648
 #: So many entries can be drawn at once.
 NAMED = 6
+#: For a label in the legend of a figure that is not wide.
+LEGEND_ROOM = WIDTH - 30
 _LEFT = 50
 _RIGHT = 12
 _TOP = 20
@@ -85,7 +87,7 @@ def _axes(plot: Plot, frame: _Frame) -> Layer:
         label = fitted(label, max(room, 40), 8)
         half = 4 * font.width(label)
         texts.append(Text(label, min(x, frame.right + _RIGHT - half), _BOTTOM + 13, "middle"))
-    ticks = plot.y.ticks or frame.y.ticks(gap=19)
+    ticks = plot.y.ticks or frame.y.ticks(gap=16)
     for y, label in zip(frame.y.place(list(ticks)).tolist(), ticks.values(), strict=True):
         lines.append([(_LEFT - 3, y), (_LEFT, y)])
         texts.append(Text(label, _LEFT - 5, y + 2.8, "end"))
@@ -217,23 +219,23 @@ def _legend(all_series: Sequence[Series], width: float) -> tuple[list[Layer], in
     row = 0
     for row in range(min(len(of_entries), NAMED)):
         series = chosen[row] if row < len(chosen) else replace(of_entries[0], colour=nth_style(row)["colour"])
-        layer = _legend_item(series, 4, row, width)
+        layer = _legend_item(series, 4, row)
         layers.append(replace(layer, line=nth_style(row)["line"], data={"slot": row}, hidden=row >= len(chosen)))
     x = width if layers else 4.0
     for series in (series for series in labelled if series.entry is None):
-        room = 32 + 8 * font.width(series.label)
-        if x > 4 and x + room > width + 8:
+        room = 26 + 8 * font.width(series.label)
+        if x > 4 and x + room > width + 6:
             x = 4
             row += 1
-        layers.append(_legend_item(series, x, row, width))
+        layers.append(_legend_item(series, x, row))
         x += room
     return layers, row + 1 if layers else 0
 
 
-def _legend_item(series: Series, x: float, row: int, width: float) -> Layer:
+def _legend_item(series: Series, x: float, row: int) -> Layer:
     y = _LEGEND + row * _ROW
-    ends = np.array([(x, y - 2.8), (x + 18, y - 2.8)])
-    shapes: list[Shape] = [Text(fitted(series.label, width - 30, 8), x + 22, y)]
+    ends = np.array([(x, y - 2.8), (x + 15, y - 2.8)])
+    shapes: list[Shape] = [Text(fitted(series.label, LEGEND_ROOM, 8), x + 18, y)]
     if series.fill:
         shapes.append(Strokes(ends[None], 7, opacity=0.3))
     elif series.line:

@@ -12,6 +12,7 @@ from phatz.arrays import Floats
 #: Okabe & Ito's colours, which the colour-blind can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#767676"
+PALE = "#b8bec4"
 #: Of `Cells`, from the emptiest to the fullest. The first is for less than one object, which only pooling gives.
 SHADES = (
     *("#edf1f5", "#b4d3e9", "#9ac8e0", "#7ab6d9", "#5ba3d0", "#4191c6"),

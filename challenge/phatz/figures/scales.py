@@ -42,13 +42,13 @@ class Scale:
         return [step * multiple for multiple in range(first, last + 1)]
 
     def _decades(self) -> Iterator[float]:
-        """The roundest first: zero, the powers of ten, and then their multiples if there are few powers."""
+        """The roundest first: zero, the powers of ten, and then twice and five times those."""
         assert self.knee
         yield 0.0
         smallest = max(self.knee, self.low)
         largest = max(abs(self.low), abs(self.high), smallest)
         powers = range(math.floor(math.log10(largest)), math.floor(math.log10(smallest)) - 1, -1)
-        for digit in (1,) if largest > 60 * smallest else (1, 2, 5):
+        for digit in (1, 2, 5):
             for value in (digit * 10.0**power for power in powers):
                 if value >= 0.99 * self.knee:
                     yield from (value, -value)

@@ -70,7 +70,15 @@ class Cache:
                 draft.mkdir()
                 for name, content in draw().items():
                     (draft / name).write_bytes(content)
-        return {path.name: path for path in sorted(folder.iterdir())}
+        return {path.name: path for path in folder.iterdir()}
+
+    def file(self, key: object, write: Callable[[Path], None]) -> Path:
+        """The file that `write` makes at the path that it is given. It is called only if none is kept yet."""
+        path = self._path("files", key)
+        if not path.is_file():
+            with whole(path) as draft:
+                write(draft)
+        return path
 
     def checked(self) -> dict[str, str]:
         """The signature that each stored file had when it was last seen to match its hash."""

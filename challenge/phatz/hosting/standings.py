@@ -31,6 +31,8 @@ class Entry:
     number: int
     card: Scorecard
     submission: Submission | None = None
+    #: Whether its scores are rounded, as those of the feedback split are.
+    rounded: bool = False
 
     @property
     def name(self) -> str:
@@ -38,12 +40,15 @@ class Entry:
 
     @property
     def label(self) -> str:
-        row = self.submission
-        return f"{row.team} / {row.entry}" if row and row.kind == "team" else self.name
+        return self.name if self.team is None else f"{self.team} / {self.name}"
 
     @property
     def is_ranked(self) -> bool:
         return not self.submission or not (self.submission.late or self.submission.is_yardstick)
+
+    @property
+    def team(self) -> str | None:
+        return self.submission.team if self.submission and self.submission.kind == "team" else None
 
     def record(self, split: str, contests: Iterable[Contest], subsample: str = ALL) -> dict[str, Any]:
         """As `report --json` prints it, but not yet ranked."""
@@ -76,6 +81,8 @@ class Board:
     entries: Sequence[Entry]
     #: Of the ranked entries, in that order.
     ranking: Ranking = UNRANKED
+    #: How many objects it is scored on, unless that is withheld.
+    size: int | None = None
 
     @property
     def metric(self) -> Metric:
@@ -118,7 +125,23 @@ def ranked_board(
     cards = [entry.card for entry in able if entry.is_ranked]
     scores = [card.scores[subsample][metric.name] for card in cards]
     resamples = [card.resamples(metric.name, subsample, weight) for card in cards]
-    return Board(track, subsample, task, contest, able, rank(metric, scores, resamples, disclosure))
+    ranking = rank(metric, scores, resamples, disclosure)
+    return Board(track, subsample, task, contest, able, ranking, _shown_size(entries, weight, subsample, disclosure))
+
+
+def _shown_size(entries: Sequence[Entry], weight: Floats, subsample: str, disclosure: Disclosure) -> int | None:
+    """None if the entries were scored on different objects, or on none: a subsample's size could be the answer.
+
+    Nor has a subsample any size while scores are rounded, if it holds only a few objects or lacks only a few.
+    """
+    sizes = {entry.card.objects for entry in entries}
+    if len(sizes) != 1 or 0 in sizes:
+        return None
+    if subsample == ALL:
+        return sizes.pop()
+    inside = int(np.count_nonzero(weight))
+    isolates = inside < disclosure.fewest or 0 < len(weight) - inside < disclosure.fewest
+    return None if disclosure.rounded and isolates else inside
 
 
 def judged_boards(judge: Judge, entries: Sequence[Entry]) -> Iterator[Board]:
@@ -135,7 +158,7 @@ def scored(challenge: Challenge, rows: Iterable[Submission], split: str) -> list
     entries = []
     for row in rows:
         try:
-            entries.append(Entry(row.id, challenge.card(row, split), row))
+            entries.append(Entry(row.id, challenge.card(row, split), row, rounded=split == "feedback"))
         except Unreadable as refusal:
             log.info(f"{refusal} It is left off the boards.")
     return entries
@@ -160,6 +183,8 @@ def standings(found: Sequence[Board], split: str, subsample: str = ALL) -> list[
         main = boards[0]
         for entry in main.entries:
             record = entry.record(split, (board.contest for board in boards), subsample)
+            if subsample != ALL:
+                record.update(_own_counts(entry.card, subsample, main.size))
             for board in boards:
                 if place := board.places.get(entry.number):
                     record[board.contest.rank_key] = place.rank
@@ -167,3 +192,15 @@ def standings(found: Sequence[Board], split: str, subsample: str = ALL) -> list[
                 record["rank_range"] = list(place.rank_range)
             records.append(record)
     return records
+
+
+def _own_counts(card: Scorecard, subsample: str, size: int | None) -> dict[str, int | None]:
+    """Of a subsample. A count that is withheld, or that the card does not have, is None."""
+    of_all = (
+        {"missing": card.missing, "missing_pdfs": card.missing_pdfs} if card.has_pdfs else {"missing": card.missing}
+    )
+    own = card.subsample_missing.get(subsample, {})
+    counts: dict[str, int | None] = {"objects": size}
+    for key, total in of_all.items():
+        counts[key] = None if size is None else own.get(key, None if total else 0)
+    return counts

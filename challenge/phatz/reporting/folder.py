@@ -11,6 +11,7 @@ from pathlib import Path
 from phatz import __version__
 from phatz.errors import Refusal, check_format, reading
 from phatz.files import refuse_overwriting, sha256, whole, write_text
+from phatz.reporting.digests import Digests
 
 #: Contents by relative path. A path stands for a file to copy.
 Files = dict[str, str | bytes | Path]
@@ -57,15 +58,14 @@ def publish(folder: Path, files: Files, scratch: Path | None = None) -> None:
 def staged(folder: Path, files: Files, scratch: Path | None = None) -> Iterator[Callable[[], None]]:
     """Do all of `publish` that can fail, and give the function that does the rest.
 
-    The files wait in `scratch`, which by default is in the folder itself.
+    The files wait in `scratch`, which by default is in the folder itself. Where one is given, hashes are remembered
+    there, so that a file which has not changed is neither read nor copied again.
     """
     refuse_overwriting(folder)
-    files = {**files, STAMP: json.dumps({"format_version": FORMAT_VERSION, "phatz": __version__}) + "\n"}
-    digests = {name: _digest(content) for name, content in files.items()}
-    files[LIST] = json.dumps(digests, indent=0, sort_keys=True) + "\n"
-    digests[LIST] = _digest(files[LIST])
+    hashes = Digests(scratch / "cache" / "site-digests.json" if scratch else None)
+    files, digests = with_list(files, hashes)
     ours = _ours(folder)
-    changed = [name for name in files if _needs_writing(folder, name, digests[name], ours)]
+    changed = [name for name in files if _needs_writing(folder, name, digests[name], ours, hashes)]
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".staging-", dir=scratch or folder) as waiting:
         drafts = {name: Path(waiting, str(index)) for index, name in enumerate(changed)}
@@ -79,21 +79,36 @@ def staged(folder: Path, files: Files, scratch: Path | None = None) -> Iterator[
             for name in sorted(drafts, key=lambda name: (name == LIST, name.endswith(".html"), "/" not in name, name)):
                 with whole(folder / name) as draft:
                     shutil.move(drafts[name], draft)
+                hashes.note(folder / name, digests[name])
             for name in ours.keys() - files.keys():
                 _remove(folder, name, ours[name])
             (folder / _UNDER_WAY).unlink()
+            hashes.save()
 
         yield put_in_place
 
 
+def with_list(files: Files, hashes: Digests | None = None) -> tuple[Files, dict[str, str]]:
+    """The files with their stamp and their list, and the SHA-256 of each."""
+    hashes = hashes or Digests(None)
+
+    def digest(content: str | bytes | Path) -> str:
+        return hashes.of(content) if isinstance(content, Path) else hashlib.sha256(as_bytes(content)).hexdigest()
+
+    files = {**files, STAMP: json.dumps({"format_version": FORMAT_VERSION, "phatz": __version__}) + "\n"}
+    digests = {name: digest(content) for name, content in files.items()}
+    files[LIST] = json.dumps(digests, indent=0, sort_keys=True) + "\n"
+    digests[LIST] = digest(files[LIST])
+    return files, digests
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
 def _is_within(name: str) -> bool:
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
-
-
-def _digest(content: str | bytes | Path) -> str:
-    if isinstance(content, Path):
-        return sha256(content)
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+    path = Path(name)
+    return not path.is_absolute() and ".." not in path.parts
 
 
 def _ours(folder: Path) -> dict[str, list[str]]:
@@ -109,10 +124,10 @@ def _ours(folder: Path) -> dict[str, list[str]]:
     return ours
 
 
-def _needs_writing(folder: Path, name: str, digest: str, ours: dict[str, list[str]]) -> bool:
+def _needs_writing(folder: Path, name: str, digest: str, ours: dict[str, list[str]], hashes: Digests) -> bool:
     """Refuses where somebody else's file is in the way."""
     path = folder / name
-    found = sha256(path) if path.is_file() else None
+    found = hashes.of(path) if path.is_file() else None
     if found == digest:
         return False
     in_the_way = [folder / parent for parent in Path(name).parents if (folder / parent).is_file()]
@@ -130,7 +145,7 @@ def _write(path: Path, content: str | bytes | Path) -> None:
     if isinstance(content, Path):
         shutil.copyfile(content, path)
     else:
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path.write_bytes(as_bytes(content))
 
 
 def _remove(folder: Path, name: str, digests: list[str]) -> None:

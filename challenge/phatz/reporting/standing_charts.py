@@ -1,68 +1,77 @@
 """Figures of the standings, which every task has."""
 
-from datetime import datetime
-from typing import TYPE_CHECKING
+from datetime import UTC, datetime
 
 import numpy as np
 
-from phatz.figures.comparison import NAMED, Comparison
-from phatz.figures.drawing import COLOURS, GREY, Chart, series, short
+from phatz.figures.comparison import Comparison
+from phatz.figures.drawing import QuickChart
+from phatz.figures.layout import NAMED
+from phatz.figures.plot import COLOURS, GREY, PALE, Axis, Plot, Series
+from phatz.scoring.evaluation import ALL
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-def _tracks(ax: "Axes", data: Comparison) -> None:
-    for index, entry in enumerate(data.leaders):
-        values = [card.scores["all"][data.metric.name].value for card in entry.on_tracks.values()]
-        ax.plot(list(entry.on_tracks), values, label=short(entry.label), **series(index))
-    ax.set_xticks(range(len(data.tracks)), data.tracks, size=8)
-    ax.set(xlabel="track", ylabel=data.metric.name, xlim=(-0.4, len(data.tracks) - 0.6))
-    ax.legend()
+_MINUTE = 60
+_HOUR = 60 * _MINUTE
+_DAY = 24 * _HOUR
+_TICK_STEPS = (_MINUTE, 5 * _MINUTE, 15 * _MINUTE, _HOUR, 3 * _HOUR, 6 * _HOUR, _DAY, 2 * _DAY, 7 * _DAY, 14 * _DAY)
 
 
-def _progress(ax: "Axes", data: Comparison) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-
-    times = [datetime.fromisoformat(received) for received, _ in data.history]
-    values = [value for _, value in data.history]
-    better = np.fmax if data.metric.ideal == np.inf else np.fmin
-    ax.plot(times, values, "o", color=GREY, ms=3, label="entries")  # type: ignore[arg-type]
-    ax.step(times, better.accumulate(values), where="post", color=COLOURS[0], label="best so far")  # type: ignore[arg-type]
-    ax.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=5))
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
-    ax.set(xlabel="received (UTC)", ylabel=f"{data.metric.name}, feedback split")
-    ax.legend()
+def _score_axis(label: str, values: list[float]) -> Axis:
+    """Logarithmic, if the scores differ tenfold."""
+    lowest = min((value for value in values if np.isfinite(value)), default=0)
+    return Axis(label, knee=lowest / 10 if 0 < 10 * lowest < np.nanmax([lowest, *values]) else None)
 
 
-def _ranks(ax: "Axes", data: Comparison) -> None:
-    from matplotlib.ticker import MaxNLocator
+def _tracks(data: Comparison) -> Plot:
+    series = []
+    everything = []
+    for contender, style in data.styled():
+        values = [card.scores[ALL][data.metric.name].value for card in contender.on_tracks.values()]
+        series.append(Series(list(contender.on_tracks), values, contender.legend, marker="o", **style))
+        everything += values
+    x = Axis("track", (-0.4, len(data.tracks) - 0.6), ticks=dict(enumerate(data.tracks)))
+    return Plot(x, _score_axis(data.metric.name, everything), series)
 
-    limits = (len(data.ranks) + 0.7, 0.3)
-    ax.plot(limits, limits, color=GREY, lw=0.6)
-    for index, (label, before, after) in enumerate(data.ranks):
-        style = {"label": short(label), "ms": 6, **series(index)} if index < NAMED else {"color": GREY, "marker": "."}
-        ax.plot(before, after, ls="", **style)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="rank on the feedback split", ylabel="final rank", xlim=limits[::-1], ylim=limits)
-    ax.legend()
+
+def _time_axis(first: float, last: float) -> Axis:
+    """Between two times, in seconds since 1970."""
+    span = last - first
+    step = next((step for step in _TICK_STEPS if span <= 4 * step), 14 * _DAY * np.ceil(span / (4 * 14 * _DAY)))
+    ticks = np.arange(first // step, last // step + 2) * step
+    times = [datetime.fromtimestamp(tick, UTC) for tick in ticks]
+    labels = [f"{time:%H:%M}" if step < _DAY else f"{time.day} {time:%b}" for time in times]
+    label = f"received (UTC), from {times[0].day} {times[0]:%b %Y}"
+    return Axis(label, (ticks[0], ticks[-1]), ticks=dict(zip(ticks.tolist(), labels, strict=True)))
+
+
+def _progress(data: Comparison) -> Plot:
+    times = np.array([datetime.fromisoformat(attempt.received).timestamp() for attempt in data.history])
+    values = np.array([attempt.value for attempt in data.history])
+    teams = np.array([attempt.team for attempt in data.history])
+    best = (np.fmax if data.metric.ideal == np.inf else np.fmin).accumulate(values)
+    series = [Series.steps([*times, times[-1]], best, "best so far", colour=GREY)]
+    best_first = np.argsort([data.metric.badness(value) for value in values], kind="stable")
+    named = list(dict.fromkeys(teams[best_first].tolist()))[:NAMED]
+    others = ~np.isin(teams, named)
+    if others.any():
+        series.append(Series(times[others], values[others], "other teams", PALE, line="", marker="o"))
+    for team, colour in zip(named, COLOURS, strict=False):
+        series.append(Series(times[teams == team], values[teams == team], team, colour, line="", marker="o"))
+    y = _score_axis(f"{data.metric.name}, feedback split", values.tolist())
+    return Plot(_time_axis(times[0], times[-1]), y, series)
+
+
+def _spans_tracks(data: Comparison) -> bool:
+    return any(len(contender.on_tracks) > 1 for contender in data.contenders)
 
 
 STANDING_CHARTS = (
-    Chart(
-        "tracks",
-        "Across tracks",
-        "The leading entries, by the metric that ranks them.",
-        _tracks,
-        lambda data: data.leaders and len(data.tracks) > 1,
-    ),
-    Chart("progress", "Progress over time", "Every accepted entry of a team.", _progress, lambda data: data.history),
-    Chart(
-        "ranks",
-        "Feedback rank against final rank",
-        "Below the line: placed lower in the end than the feedback suggested.",
-        _ranks,
-        lambda data: data.ranks,
+    QuickChart("tracks", "Across tracks", "Entries of one name, by the metric that ranks.", _tracks, _spans_tracks),
+    QuickChart(
+        "progress",
+        "Progress over time",
+        f"Every accepted entry of a team. Up to {NAMED} teams are named, the best first.",
+        _progress,
+        lambda data: data.history,
     ),
 )

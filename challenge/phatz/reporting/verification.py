@@ -4,12 +4,15 @@ import csv
 import io
 import json
 import math
+import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from phatz import __version__
 from phatz.building.commitment import commitment
@@ -21,14 +24,44 @@ from phatz.hosting.rescoring import difference
 from phatz.hosting.standings import Board, Entry, judged_boards, standings
 from phatz.hosting.uploads import Upload
 from phatz.public import MANIFEST, Manifest, Public, read_manifest
-from phatz.reporting.folder import LIST, listed, written_by
-from phatz.reporting.site import REVEALED, downloads
+from phatz.reporting.folder import LIST, STAMP, listed, written_by
+from phatz.reporting.revelation import ARCHIVE, REVEALED
+from phatz.reporting.site import downloads
 from phatz.scoring.scorecard import Scorecard
+
+#: A site's archive is not compressed. One that has been packed again may grow this many times as it is unpacked.
+MOST_COMPRESSION = 100
+_COUNTS = ("objects", "missing", "missing_pdfs")
 
 
 def verify_site(site: Path, public: Path | None) -> dict[str, Any]:
-    """The commitment, the standings and counts of what was checked; or a `Refusal` that names what does not hold."""
-    site = site / "site" if (site / "site" / MANIFEST).is_file() else site
+    """The commitment, the standings and counts of what was checked; or a `Refusal` that names what does not hold.
+
+    `site` is a site, the challenge that holds it, or its archive.
+    """
+    if not site.is_file():
+        return _verify_folder(site / "site" if (site / "site" / MANIFEST).is_file() else site, public)
+    with tempfile.TemporaryDirectory(prefix="phatz-") as scratch:
+        _unpack(site, Path(scratch))
+        try:
+            return _verify_folder(Path(scratch), public)
+        except Refusal as refusal:
+            raise Refusal(str(refusal).replace(scratch, str(site))) from refusal
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    try:
+        with ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_COMPRESSION * path.stat().st_size:
+                raise Refusal(f"{path} would unpack to far more than a site's {ARCHIVE} does. Download that again.")
+            archive.extractall(folder)
+    except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+        raise Refusal(
+            f"{path} is not a whole {ARCHIVE}: {error}. Download it again, or give a site's folder."
+        ) from error
+
+
+def _verify_folder(site: Path, public: Path | None) -> dict[str, Any]:
     revealed = site / REVEALED
     if not (revealed / "salt.txt").is_file():
         raise Refusal(f"{site} has no revealed truth. Give the site that `phatz close --reveal` wrote.")
@@ -88,7 +121,8 @@ def _recomputed(manifest: Manifest, rows: list[Submission], revealed: Path, rele
 
 
 def _check_downloads(expected: dict[str, str], site: Path, release: str) -> None:
-    ours, theirs = json.loads(expected["scores.json"]), json.loads((site / "scores.json").read_text("utf-8"))
+    ours = json.loads(expected["scores.json"])
+    theirs = json.loads((site / "scores.json").read_text("utf-8"))
     recomputed = {(record["number"], record["subsample"]): record for record in ours}
     changes = []
     for record in theirs:
@@ -101,8 +135,17 @@ def _check_downloads(expected: dict[str, str], site: Path, release: str) -> None
         )
     tables = [_csv_rows(text) for text in (expected["scores.csv"], (site / "scores.csv").read_text("utf-8"))]
     for name, (computed, published) in {"scores.json": (ours, theirs), "scores.csv": tables}.items():
-        if not _same(computed, published):
+        if not _same(computed, [_without_unknown_counts(record, site) for record in published]):
             raise Refusal(f"{site / name} is not what the entries score against the truth. {_explanation(release)}")
+
+
+def _without_unknown_counts(record: dict[str, Any], site: Path) -> dict[str, Any]:
+    """0.1.0 wrote no stamp, and gave a subsample the counts of the whole split. Its frozen scores have no others."""
+    if record.get("subsample") == "all":
+        return record
+    by_first_release = not (site / STAMP).is_file()
+    unknown = [key for key in _COUNTS if by_first_release or record.get(key) in (None, "")]
+    return {key: value for key, value in record.items() if key not in unknown}
 
 
 def _explanation(release: str) -> str:

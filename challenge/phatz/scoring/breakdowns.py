@@ -14,12 +14,20 @@ from phatz.scoring.statistics import Distribution, mean
 
 #: The columns of Tanaka et al.'s tables, and the CRPS.
 BINNED = ("hsc.bias", "hsc.sigma_conv", "hsc.outliers_conv", "hsc.sigma", "hsc.outliers", "hsc.loss", "pdf.crps")
-MAGNITUDE_BIN, REDSHIFT_BIN = 0.25, 0.1
+MAGNITUDE_BIN = 0.25
+REDSHIFT_BIN = 0.1
 FEWEST_IN_A_BIN = 10
 CELLS = 80
+#: The cells of δ are even within this of zero, and logarithmic from there to ±1, so that one axis suits every entry.
+ERROR_KNEE = 0.02
+#: |δ| beyond this is an outlier.
+OUTLIER = 0.15
+#: The cells of a private report follow the estimates this far, however low the true redshifts are.
+HIGHEST_ESTIMATE = 4.0
 ESTIMATORS = ("mean", "mode", "median", "best")
 #: The halves of the sample whose N(z) is shown.
-BRIGHT, FAINT = "bright", "faint"
+BRIGHT = "bright"
+FAINT = "faint"
 
 
 def brightness_halves(magnitude: Floats) -> dict[str, Bools]:
@@ -39,7 +47,9 @@ def breakdowns(evaluation: Evaluation, magnitude: Floats | None, disclosure: Dis
     if magnitude is not None:
         axes["magnitude"] = (magnitude[evaluation.rows()], wider * MAGNITUDE_BIN)
     found: dict[str, Any] = {"bins": {name: _binned(sample, *axis, per_bin, name) for name, axis in axes.items()}}
-    found["density"] = _densities(sample, evaluation.edges, disclosure)
+    # These depend on the truth alone, and so give every entry the same axes.
+    found["spans"] = {name: _span(*axis, per_bin.fewest) for name, axis in axes.items() if name != "estimate"}
+    found["density"] = _densities(sample, float(evaluation.edges[-1]), disclosure)
     if sample.pdf and evaluation.has_pdf.sum() >= disclosure.fewest:
         names = [name for name in BINNED if METRICS[name].needs == "points"]
         found["estimators"] = {kind: compute(with_point(sample, kind), disclosure, names) for kind in ESTIMATORS}
@@ -50,12 +60,22 @@ def breakdowns(evaluation: Evaluation, magnitude: Floats | None, disclosure: Dis
         found["pit"] = _histogram(sample.pdf["pit"], sample.weight, np.linspace(0, 1, 21), disclosure, "pit")
         log_crps = np.log10(sample.pdf["crps"].clip(1.01e-4, 9.9))
         found["log_crps"] = _histogram(log_crps, sample.weight, np.linspace(-4, 1, 41), disclosure, "crps")
-        found["nz"] = {
-            name: _nz(evaluation, name, disclosure)
+        parts = [
+            name
             for name in (ALL, BRIGHT, FAINT)
             if name in evaluation.subsamples and evaluation.rows(name).sum() >= disclosure.fewest
-        }
+        ]
+        found["nz"] = {name: _nz(evaluation, name, evaluation.edges, disclosure, name) for name in parts}
+        found["nz_beyond"] = {name: _nz_beyond(evaluation, name, disclosure) for name in parts}
+        found["nz_top"] = {name: _nz_top(evaluation.sample(name), evaluation.edges) for name in parts}
     return found
+
+
+def _span(values: Floats, width: float, fewest: int) -> list[float] | None:
+    """From the first to the last bin that holds enough objects."""
+    bins, counts = np.unique(np.floor(values[np.isfinite(values)] / width + 1e-6), return_counts=True)
+    full = bins[counts >= fewest]
+    return [round(full[0] * width, 6), round((full[-1] + 1) * width, 6)] if len(full) else None
 
 
 def _binned(sample: Sample, values: Floats, width: float, disclosure: Disclosure, axis: str) -> list[dict[str, Any]]:
@@ -75,25 +95,42 @@ def _binned(sample: Sample, values: Floats, width: float, disclosure: Disclosure
     return bins
 
 
-def _densities(sample: Sample, z_edges: Floats, disclosure: Disclosure) -> dict[str, Any]:
-    """Objects per cell of p against z, and of δ against z, to the nearest power of two."""
+def _densities(sample: Sample, top: float, disclosure: Disclosure) -> dict[str, Any]:
+    """Objects per cell of p against z, and of δ against z, where z goes up to `top`.
+
+    Each table has a row before its edges and one after them, and a last column, for what lies beyond.
+    """
     present = np.isfinite(sample.p)
     cells = CELLS if len(sample) >= 2000 else CELLS // (4 if len(sample) < 40 * disclosure.fewest else 2)
-    edges = np.linspace(z_edges[0], z_edges[-1], cells + 1)
-    spread = sample.errors.distances(0).quantiles([0.9])[0]
-    reach = next((size for size in (0.02, 0.05, 0.1, 0.2, 0.5) if size > 2.5 * spread), 0.5)
+    z_edges = np.linspace(0, top, cells + 1)
+    # Whatever is above these cells is an outlier.
+    reach = top + OUTLIER * (1 + top)
+    if disclosure.fewest <= 1:
+        reach = max(reach, min(float(sample.p[present].max()) + 1e-6, HIGHEST_ESTIMATE))
+    height = max(z_edges[1], reach / (2 * cells))
+    estimate_edges = height * np.arange(np.ceil(reach / height) + 1)
+    residual_edges = ERROR_KNEE * np.sinh(np.arcsinh(1 / ERROR_KNEE) * np.linspace(-1, 1, 3 * cells // 4 + 1))
 
     def counts(y: Floats, y_edges: Floats, purpose: str) -> list[list[float]]:
-        table = np.histogram2d(y[present].clip(y_edges[0], y_edges[-1]), sample.z[present], [y_edges, edges])[0]
+        rows = np.searchsorted(y_edges, y[present], "right")
+        columns = np.searchsorted(z_edges[1:], sample.z[present])
+        shape = (len(y_edges) + 1, len(z_edges))
+        table = np.bincount(np.ravel_multi_index((rows, columns), shape), minlength=np.prod(shape)).reshape(shape)
         # An entrant chooses p, and could give one object a cell of its own to read off its true redshift.
-        table = pooled(table, table, disclosure, purpose)
-        return np.where(table > 0, 2 ** np.round(np.log2(table.clip(1e-9))), 0).tolist()
+        shown = np.zeros(shape)
+        # What is beyond the edges is pooled apart, so that no object is moved across one.
+        for number, part in enumerate((np.s_[1:-1, :-1], np.s_[1:-1, -1], np.s_[0], np.s_[-1])):
+            shown[part] = pooled(table[part], table[part], disclosure, f"{purpose} {number}")
+        if disclosure.rounded:
+            shown = np.where(shown > 0, 2 ** np.round(np.log2(shown.clip(1e-9))), 0)
+        return shown.round(4).tolist()
 
     return {
-        "range": [edges[0], edges[-1]],
-        "reach": reach,
-        "estimate": counts(sample.p, edges, "estimate"),
-        "residual": counts(sample.delta, np.linspace(-reach, reach, cells // 2 + 2), "residual"),
+        "z_edges": z_edges.tolist(),
+        "estimate_edges": estimate_edges.tolist(),
+        "residual_edges": residual_edges.tolist(),
+        "estimate": counts(sample.p, estimate_edges, "estimate"),
+        "residual": counts(sample.delta, residual_edges, "residual"),
     }
 
 
@@ -103,7 +140,8 @@ def _cut(sample: Sample, badness: Floats, disclosure: Disclosure) -> dict[str, A
     shares = np.arange(0, 0.91, 0.05)
     terms = METRICS["hsc.loss"].terms
     assert terms is not None
-    losses, limits = terms(sample), Distribution.of(badness, sample.weight).quantiles(1 - shares)
+    losses = terms(sample)
+    limits = Distribution.of(badness, sample.weight).quantiles(1 - shares)
     remaining = (badness <= limit for limit in limits)
     scores = [disclosure.apply_to_failures(mean(losses[rows], sample.weight[rows])) for rows in remaining]
     return {"shares": shares.tolist(), "loss": [score.value for score in scores]}
@@ -116,17 +154,29 @@ def _histogram(values: Floats, weight: Floats, edges: Floats, disclosure: Disclo
     return {"edges": edges.tolist(), "shares": (pooled(objects, amounts, disclosure, purpose) / len(values)).tolist()}
 
 
-def _nz(evaluation: Evaluation, name: str, disclosure: Disclosure) -> dict[str, Any]:
+def _nz(evaluation: Evaluation, name: str, edges: Floats, disclosure: Disclosure, purpose: str) -> dict[str, Any]:
+    """The share of a subsample in each cell: in truth, and by each way of taking N(z) from the PDFs."""
     sample = evaluation.sample(name)
-    edges = evaluation.edges
     assert sample.stacks is not None
-    stacked = np.diff(np.interp(edges, sample.stacks.points, sample.stacks.cdf))
+    stacked = np.diff(np.where(np.isinf(edges), 1, np.interp(edges, sample.stacks.points, sample.stacks.cdf)))
     # No object holds more than the largest weight, so a cell rests on at least this many.
     objects = stacked * sample.weight.sum() / sample.weight.max()
-    shown = pooled(objects, stacked * len(sample), disclosure, f"{name} stacked") / len(sample)
+    shown = pooled(objects, stacked * len(sample), disclosure, f"{purpose} stacked") / len(sample)
     found = {"edges": edges.tolist(), "stacked PDFs": shown.tolist()}
     # Shifted a little, so that redshifts on a grid do not fall on the edges.
     draws = {"truth": sample.z + 1e-9, "photoz_mc": sample.pdf["mc"], "photoz_best": sample.pdf["best"]}
     for key, values in draws.items():
-        found[key] = _histogram(values, sample.weight, edges, disclosure, f"{name} {key}")["shares"]
+        found[key] = _histogram(values, sample.weight, edges, disclosure, f"{purpose} {key}")["shares"]
     return found
+
+
+def _nz_beyond(evaluation: Evaluation, name: str, disclosure: Disclosure) -> dict[str, float]:
+    """The share of each N(z) that is beyond the last edge."""
+    cell = _nz(evaluation, name, np.array([evaluation.edges[-1], np.inf]), disclosure, f"{name} beyond")
+    return {key: shares[0] for key, shares in cell.items() if key != "edges"}
+
+
+def _nz_top(sample: Sample, edges: Floats) -> float:
+    """A round height for the axis of N(z): nearly twice the truth's, which is smoothed over six cells."""
+    shares = np.histogram(sample.z, edges[::6], weights=sample.weight)[0] / sample.weight.sum()
+    return float(f"{1.8 * shares.max() / (edges[6] - edges[0]):.1g}") or 1.0

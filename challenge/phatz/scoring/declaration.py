@@ -1,8 +1,10 @@
 """How a metric is declared. Commands, pages and docs all read these declarations."""
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -57,23 +59,51 @@ class Metric:
 
     def badness(self, value: float) -> float:
         """Lower is better, whatever the metric."""
-        return -np.sign(self.ideal) * value if np.isinf(self.ideal) else abs(value - self.ideal)
+        return -math.copysign(1, self.ideal) * value if math.isinf(self.ideal) else abs(value - self.ideal)
 
     def applies(self, sample: Sample) -> bool:
         return {"points": True, "pdfs": bool(sample.pdf), "stacks": sample.stacks is not None}[self.needs]
 
     def show_roughly(self, value: float) -> str:
-        """To two digits, for a difference or a margin."""
+        """To two digits, for a margin."""
         return self.show(float(f"{value:.2g}"))
 
     def show(self, value: float | None) -> str:
-        if value is None or np.isnan(value):
-            return "–"
-        if self.style == "percent":
-            return f"{100 * value:.3g}%"
-        digits = 3 if self.style == "signed" else 4
-        text = np.format_float_positional(round(value, 7) + 0.0, digits, fractional=False, trim="-")
-        return f"+{text}" if self.style == "signed" and round(value, 7) > 0 else text
+        return "–" if value is None or math.isnan(value) else _shown(value, self.style)
+
+    def show_difference(self, gap: float, margin: float) -> tuple[str, str]:
+        """A signed difference and its margin, with digits enough to show whether it is beyond that margin."""
+        if math.isnan(gap + margin):
+            return "–", "–"
+        return _shown_difference(gap, margin, self.style == "percent")
+
+
+@lru_cache(2**16)
+def _shown(value: float, style: str) -> str:
+    if style == "percent":
+        return f"{100 * value:.3g}%"
+    digits = 3 if style == "signed" else 4
+    value = round(float(value), 7) + 0.0
+    text = np.format_float_positional(value, digits, fractional=False, trim="-")
+    return f"+{text}" if style == "signed" and value > 0 else text
+
+
+@lru_cache(2**16)
+def _shown_difference(gap: float, margin: float, is_percent: bool) -> tuple[str, str]:
+    is_beyond = abs(gap) > margin + 1e-9
+    if is_percent:
+        gap *= 100
+        margin *= 100
+    decimals = max(1 - math.floor(math.log10(max(margin or abs(gap), 1e-7))), 0)
+    while decimals < 10 and (round(abs(gap), decimals) > round(margin, decimals)) != is_beyond:
+        decimals += 1
+
+    def text(size: float) -> str:
+        digits = f"{size:.{decimals}f}"
+        return (digits.rstrip("0").rstrip(".") if decimals else digits) + ("%" if is_percent else "")
+
+    sign = "" if round(gap, decimals) == 0 else "+" if gap > 0 else "-"
+    return sign + text(abs(gap)), text(margin)
 
 
 DECLARED: dict[str, Metric] = {}

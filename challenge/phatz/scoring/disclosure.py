@@ -70,6 +70,17 @@ def rounding_step(error: float) -> float:
     return float(power * max(digit for digit in (1, 2, 5) if digit == 1 or digit * power <= error))
 
 
+def rounding_slack(score: Score) -> float:
+    """The most by which rounding can have moved a score, from what is shown of it."""
+    # The step is within a quarter of the interval, which rounding only widens.
+    error = (score.high - score.low) / 4
+    if np.isnan(error):
+        # Or it is within half of what chance gives, which may itself have been rounded down by half a step.
+        error = np.nan_to_num(score.chance) * 2 / 3
+    # A score with no error is rounded to two or three digits, and its interval then spans a step at most.
+    return rounding_step(max(error * (1 + 1e-9), abs(score.value) / 100, 1e-7)) / 2
+
+
 def pooled(objects: Floats, amounts: Floats, disclosure: Disclosure, purpose: str) -> Floats:
     """A histogram in which no cell isolates a few objects.
 

@@ -55,7 +55,7 @@ class Ranking:
     #: Row minus column, and the half-width of that difference's 95% interval.
     gaps: Floats
     margins: Floats
-    #: −1 where the row is better beyond doubt, +1 where it is worse, and 0 for a tie.
+    #: −1 where the row is better by more than the margin, +1 where it is worse by more, and 0 for a tie.
     verdicts: Ints
 
     def span(self, index: int) -> tuple[int, int]:
@@ -95,6 +95,8 @@ def rank(metric: Metric, scores: Sequence[Score], resamples: Sequence[Resamples]
         # A margin of zero would say that the objects in which two entries differ are not in this split.
         margins = np.maximum(np.ceil(margins / step), 1) * step
         signs *= (np.sign(gaps) == signs) & (np.abs(gaps) > margins + 1e-9)
+        # Rounding can part two scores that the data cannot. A tie's margin always covers its gap.
+        margins = np.where(signs == 0, np.maximum(margins, np.abs(gaps)), margins)
     higher_is_better = metric.ideal == np.inf
     return Ranking(ranks, gaps, margins, (-signs if higher_is_better else signs).astype(int))
 

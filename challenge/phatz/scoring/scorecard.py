@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from math import isfinite, isnan
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ class Scorecard:
     ignored: int = 0
     #: By subsample: its own `missing`, and `missing_pdfs` if there are PDFs. A count that is withheld is left out.
     subsample_missing: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
+    #: What its figures call the magnitude, where that is known.
+    magnitude_name: str = field(default="", repr=False)
 
     @property
     def has_pdfs(self) -> bool:
@@ -57,15 +60,15 @@ class Scorecard:
         return Resamples(values, np.ones(len(values)))
 
     def summary(self, subsample: str = ALL) -> dict[str, Any]:
-        """As `score --json` prints it."""
+        """As `score --json` prints it. The counts are of all objects, whatever the subsample."""
         scores = self.scores[subsample]
         summary: dict[str, Any] = {"file": self.name, "objects": self.objects, "missing": self.missing}
         if self.has_pdfs:
             summary["missing_pdfs"] = self.missing_pdfs
         if self.point is not None:
             summary["point"] = self.point
-        summary["metrics"] = {name: None if np.isnan(score.value) else score.value for name, score in scores.items()}
-        summary["intervals"] = {name: [s.low, s.high] for name, s in scores.items() if np.isfinite(s.high - s.low)}
+        summary["metrics"] = {name: None if isnan(score.value) else score.value for name, score in scores.items()}
+        summary["intervals"] = {name: [s.low, s.high] for name, s in scores.items() if isfinite(s.high - s.low)}
         return summary
 
     def to_json(self) -> str:
@@ -115,6 +118,12 @@ def scorecard_of(
             contest: disclosure.apply(rate(absent[evaluation.rows(name)], sample.weight)) if len(sample) else Score()
             for contest, absent in lacking.items()
         }
+    counted = {"missing": lacking["points"]}
+    if result.has_pdfs:
+        counted["missing_pdfs"] = lacking["pdfs"]
+    subsample_missing = {
+        name: {key: int(absent[evaluation.rows(name)].sum()) for key, absent in counted.items()} for name in subsamples
+    }
     terms = {
         name: metric.terms(objects).astype(np.float32)
         for name, metric in METRICS.items()
@@ -132,4 +141,5 @@ def scorecard_of(
         missing_pdfs=int(lacking["pdfs"].sum()) if result.has_pdfs else None,
         found=evaluation.found,
         ignored=evaluation.ignored,
+        subsample_missing=subsample_missing,
     )

@@ -24,8 +24,9 @@ from phatz.scoring.scorecard import Scorecard, scorecard_of
 from phatz.scoring.statistics import Score
 from phatz.tables.ids import IdIndex
 from phatz.tables.write import output_format
-from phatz.tasks.contract import AnswerKey, Contest, Task, Validation
+from phatz.tasks.contract import AnswerKey, Contest, Finding, ScoreTable, Task, Validation
 from phatz.tasks.coverage import rows_in_test
+from phatz.tasks.redshift_diagnosis import findings
 
 _ENTRY_FORMAT = """\
 A table with `id` and `z_phot`, in any row order, as CSV, text, FITS, HDF5 or Parquet. For the PDF board, add a `pdf`
@@ -53,6 +54,7 @@ class Redshifts(Task):
     entry_charts = tuple(ENTRY_CHARTS.values())
     comparison_charts = REDSHIFT_COMPARISONS
     takes_estimates = True
+    control_note = "The control gives every object the training set's N(z)."
 
     def contests(self, rank: str) -> Sequence[Contest]:
         of_points = [metric for metric in METRICS.values() if metric.needs == "points"]
@@ -95,6 +97,22 @@ class Redshifts(Task):
             f"{card.objects:,} objects, of which {card.missing:,} have no prediction{without_pdf}.",
             f"The point estimate is {card.point}.",
         ]
+
+    def diagnose(self, card: Scorecard) -> list[Finding]:
+        return findings(card)
+
+    def tables(self, card: Scorecard) -> list[ScoreTable]:
+        rows = card.breakdowns.get("estimators")
+        return [ScoreTable("The four point estimators", "Taken from the PDF", rows)] if rows else []
+
+    def extra_rows(self, card: Scorecard) -> dict[str, list[dict[str, Any]]]:
+        rows = []
+        for axis, bins in card.breakdowns.get("bins", {}).items():
+            for item in bins:
+                scores = item["scores"]
+                place = {"axis": axis, "low": item["low"], "high": item["high"], "objects": scores["hsc.loss"].count}
+                rows.append(place | {name: score.value for name, score in scores.items()})
+        return {"bins.csv": rows}
 
 
 TASK = Redshifts()
@@ -167,7 +185,23 @@ def _with_public_counts(card: Scorecard, coverage: Coverage, given: dict[str, Bo
                 shares[name][contest] = Score()
     scaled = {contest: ceil(count * card.objects / total) for contest, count in lacking.items()}
     missing_pdfs = scaled["pdfs"] if card.has_pdfs else None
-    return replace(card, missing=scaled["points"], missing_pdfs=missing_pdfs, missing_shares=shares, found=0, ignored=0)
+    return replace(
+        card,
+        missing=scaled["points"],
+        missing_pdfs=missing_pdfs,
+        missing_shares=shares,
+        subsample_missing={
+            name: _counts_from(shares[name], np.count_nonzero(key.weights(name))) for name in key.subsamples
+        },
+        found=0,
+        ignored=0,
+    )
+
+
+def _counts_from(shares: dict[str, Score], objects: int) -> dict[str, int]:
+    """A subsample's missing objects, from the shares that may be shown."""
+    keys = {"points": "missing", "pdfs": "missing_pdfs"}
+    return {keys[name]: round(share.value * int(objects)) for name, share in shares.items() if np.isfinite(share.value)}
 
 
 def _as_rows(predictions: Predictions, _: None) -> ResultRows:

@@ -97,6 +97,7 @@ TRUE_NZ = QuickChart(
     _distributions,
     lambda card: np.any(_numbers(card).get("true_nz")),
     wide=True,
+    pools=True,
 )
 MEAN_ERRORS = QuickChart(
     "mean-errors",

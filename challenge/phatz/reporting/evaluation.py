@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from phatz.figures.drawing import AnyChart, QuickChart, chart_files
 from phatz.figures.plot import Plot, with_shared_axes
@@ -61,7 +62,7 @@ def write_evaluation(
 
 
 def _extra_downloads(task: Task, entries: Sequence[Entry]) -> dict[str, str]:
-    tables = defaultdict(list)
+    tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for entry in entries:
         for name, rows in task.extra_rows(entry.card).items():
             tables[name] += [{"file": entry.name, **row} for row in rows]

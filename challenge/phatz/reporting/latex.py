@@ -51,7 +51,7 @@ def _character(character: str) -> str:
         return _SIGNS[character]
     if character in _GREEK:
         return f"${_GREEK[character]}$"
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if not (base.isascii() and base.isprintable() and _ACCENTS.keys() >= set(marks)):
         return f"[U+{ord(character):04X}]"
     for mark in marks:

@@ -80,6 +80,8 @@ def _verify_folder(site: Path, public: Path | None) -> dict[str, Any]:
         "commitment": manifest.commitment,
         "entries": sum(not row.is_yardstick for row in rows),
         "files": files,
+        "tasks": {track.name: track.task for track in manifest.tracks},
+        "rank": manifest.rules.rank,
         "standings": [record for record in standings(boards, "final") if record["kind"] in ("team", "reference")],
     }
 

@@ -119,7 +119,8 @@ def _densities(sample: Sample, top: float, disclosure: Disclosure) -> dict[str, 
         # An entrant chooses p, and could give one object a cell of its own to read off its true redshift.
         shown = np.zeros(shape)
         # What is beyond the edges is pooled apart, so that no object is moved across one.
-        for number, part in enumerate((np.s_[1:-1, :-1], np.s_[1:-1, -1], np.s_[0], np.s_[-1])):
+        parts: list[Any] = [np.s_[1:-1, :-1], np.s_[1:-1, -1], np.s_[0], np.s_[-1]]
+        for number, part in enumerate(parts):
             shown[part] = pooled(table[part], table[part], disclosure, f"{purpose} {number}")
         if disclosure.rounded:
             shown = np.where(shown > 0, 2 ** np.round(np.log2(shown.clip(1e-9))), 0)

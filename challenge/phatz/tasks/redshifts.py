@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from phatz.arrays import Bools
+from phatz.arrays import Bools, Floats
 from phatz.errors import Refusal
 from phatz.figures.comparison_charts import REDSHIFT_COMPARISONS
 from phatz.figures.entry_charts import ENTRY_CHARTS
@@ -190,18 +190,17 @@ def _with_public_counts(card: Scorecard, coverage: Coverage, given: dict[str, Bo
         missing=scaled["points"],
         missing_pdfs=missing_pdfs,
         missing_shares=shares,
-        subsample_missing={
-            name: _counts_from(shares[name], np.count_nonzero(key.weights(name))) for name in key.subsamples
-        },
+        subsample_missing={name: _counts_from(shares[name], key.weights(name)) for name in key.subsamples},
         found=0,
         ignored=0,
     )
 
 
-def _counts_from(shares: dict[str, Score], objects: int) -> dict[str, int]:
+def _counts_from(shares: dict[str, Score], weight: Floats) -> dict[str, int]:
     """A subsample's missing objects, from the shares that may be shown."""
     keys = {"points": "missing", "pdfs": "missing_pdfs"}
-    return {keys[name]: round(share.value * int(objects)) for name, share in shares.items() if np.isfinite(share.value)}
+    objects = int(np.count_nonzero(weight))
+    return {keys[name]: round(share.value * objects) for name, share in shares.items() if np.isfinite(share.value)}
 
 
 def _as_rows(predictions: Predictions, _: None) -> ResultRows:

@@ -71,14 +71,14 @@ def rewritten(model, path, members):
 
 def test_a_model_applied_in_another_process_and_folder_gives_the_result_of_run(phat0, tmp_path):
     public = shutil.copytree(phat0 / "public", tmp_path / "public")
-    cli("train", "forest", public, "--seed", 3, "--out", tmp_path / "a.phatz")
+    cli("train", "knn", public, "--seed", 3, "--out", tmp_path / "a.phatz")
     shutil.rmtree(public)
     (elsewhere := tmp_path / "elsewhere").mkdir()
     shutil.move(tmp_path / "a.phatz", elsewhere / "b")
     done = cli("apply", "b", phat0 / "public" / "test.parquet", "--out", "applied.parquet", cwd=elsewhere)
     assert "again" not in done.stderr
-    expected = pd.read_parquet(phatz.run("forest", phat0, tmp_path / "run.parquet", seed=3))
-    pd.testing.assert_frame_equal(pd.read_parquet(elsewhere / "applied.parquet"), expected)
+    expected = pd.read_parquet(phatz.run("knn", phat0, tmp_path / "run.parquet", seed=3))
+    pd.testing.assert_frame_equal(pd.read_parquet(elsewhere / "applied.parquet"), expected, check_exact=True)
 
 
 def test_tables_go_in_and_out_and_training_objects_are_not_scored(phat0):

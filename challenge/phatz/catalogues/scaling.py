@@ -119,7 +119,8 @@ class Scales:
         magnitudes, fluxes = self._head.numbers(magnitude.value), self._head.numbers(flux.value)
         both = (fluxes > 0) & (fluxes < 1e30) & (magnitudes > 0) & (magnitudes < 50)
         scales = to_flux(magnitudes[both]) / fluxes[both]
-        return float(np.median(scales)) if both.any() and scales.std() < 0.01 * scales.mean() else None
+        # Rounded, so that fluxes in µJy are read as they are, to the last bit.
+        return float(f"{np.median(scales):.12g}") if both.any() and scales.std() < 0.01 * scales.mean() else None
 
     def _typical_error(self, band: Band) -> float:
         """The median error of the fainter half; or, with no errors, a tenth of a faint flux."""

@@ -77,7 +77,7 @@ class Encoder:
             return ["bytes", self._index(np.frombuffer(value, np.uint8))]
         if kind is slice:
             return ["slice", *map(self.encode, (value.start, value.stop, value.step))]
-        if kind is np.ufunc and value is vars(np).get(value.__name__):
+        if kind is np.ufunc and value.__name__ in vars(np) and value == vars(np)[value.__name__]:
             return ["ufunc", value.__name__]
         if isinstance(value, np.generic | np.dtype) or kind is np.ndarray:
             return self._of_numpy(value)

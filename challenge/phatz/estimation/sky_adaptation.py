@@ -20,6 +20,8 @@ from phatz.randomness import uniform_by_id
 #: The most objects that are used: with redshifts, and where every redshift has to be tried.
 LABELLED, UNLABELLED = 5000, 2000
 DRAWS = 3
+#: Each object takes memory for every pair of bands, so a survey with dozens uses fewer objects: this many pairs in all.
+MOST_PAIRS = 5_000_000
 ROUNDS = 10
 #: Without redshifts, zero points can trade against a small shift of them all, so the posterior gets this power.
 UNCHECKED_POWER = 0.85
@@ -49,8 +51,10 @@ def adapted(data: Training, model: SkyModel | None = None) -> SkyFit:
     """From the training set if there is one, and otherwise from the photometry that is to be estimated."""
     fit = SkyFit.of(data.filters, data.grid, data.reference, model)
     inside = data[(data.redshift >= data.grid[0]) & (data.redshift <= data.grid[-1])][:LABELLED]
+    most = max(MOST_PAIRS // len(fit.bands) ** 2, FEWEST_TRAINING)
+    inside = inside[:most]
     labelled = len(inside) >= FEWEST_TRAINING
-    photometry = inside.photometry if labelled else data.unlabelled()[:UNLABELLED]
+    photometry = inside.photometry if labelled else data.unlabelled()[: min(UNLABELLED, most)]
     if len(photometry) < FEWEST_TRAINING:
         return fit
     sample = _Sample(

@@ -1,7 +1,7 @@
 """`inspect`."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -26,6 +26,7 @@ from phatz.results.truth import read_truth
 from phatz.running import cases, runner, surveys
 from phatz.running.diagnosis import Diagnosis, diagnose
 from phatz.running.model import Model, ModelFile
+from phatz.running.surveys import Objects
 from phatz.tables.ids import IdIndex, canonical_ids
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 WORST = 20
 #: The most objects on a page.
 MOST = 500
-Objects = Callable[[], Iterator[Photometry]]
 log = logging.getLogger("phatz")
 
 

@@ -1,7 +1,7 @@
 """`train` and `apply`."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from phatz.api.notebook_inputs import several
+from phatz.arrays import Floats
 from phatz.catalogues.options import ReadingOptions
-from phatz.catalogues.photometry import Photometry
 from phatz.catalogues.read import Catalogue, open_catalogue
 from phatz.chunks import check_scheduler
 from phatz.errors import Refusal
@@ -25,8 +25,7 @@ from phatz.running import jobs, runner, surveys
 from phatz.running.codes import Code, find_code, reference_codes
 from phatz.running.finding import Settings, with_settings
 from phatz.running.model import Model, ModelFile, is_model
-from phatz.running.surveys import files_of, is_challenge, label_of, refuse_reading
-from phatz.tables.read import is_path
+from phatz.running.surveys import Objects, files_of, is_challenge, label_of, refuse_reading
 from phatz.tables.write import output_format
 
 if TYPE_CHECKING:
@@ -59,10 +58,9 @@ def train(
     `grid` is "START,STOP,STEP" or the nodes, for the PDFs. `settings` are the code's own, as a dict.
     """
     (found,) = with_settings([find_code(code)], settings)
-    if out is not None:
-        if user_path(out).is_dir():
-            raise Refusal(f"{out} is a folder. Name a file to write.")
-        refuse_overwriting(user_path(out), [*found.files, *files_of(catalogue), *surveys.curve_files(reading)])
+    if out is not None and user_path(out).is_dir():
+        raise Refusal(f"{out} is a folder. Name a file to write.")
+    _refuse_losing(out, found, catalogue, reading)
     if not is_challenge(catalogue):
         refuse_reading({"track": track}, "It is for a challenge's public folder.")
 
@@ -118,35 +116,38 @@ def apply(
     if scheduler:
         check_scheduler(scheduler)
 
-    def refuse_losing(found: Code) -> None:
-        if out is not None:
-            inputs = [*found.files, *files_of(catalogue), *surveys.curve_files(reading)]
-            refuse_overwriting(out, [*inputs, *([user_path(model)] if is_path(model) else ())])
-
-    if _is_code(model):
-        assert not isinstance(model, Model)
+    if isinstance(model, Model) or _is_code(model):
         refuse_reading({"code": code}, "It is for a model's file.")
+    if not isinstance(model, Model) and _is_code(model):
         (found,) = with_settings([find_code(model)], settings)
-        refuse_losing(found)
-        if "training" in found.needs:
-            raise Refusal(
-                f"The code {found.name} needs a training set. Make a model with `phatz train`, and apply that."
-            )
-        survey = open_catalogue(catalogue, **reading)
-        objects = partial(surveys.distinct_objects, survey, label_of(catalogue), ())
-        data = _adjusted(_with_templates(surveys.unlabelled_training(survey, objects)), grid, seed)
-        _refuse_lacking(found, data, label_of(catalogue))
-        return _estimated(Model(jobs.train_with_bar(found, data), data), objects, out, scheduler)
+        _refuse_losing(out, found, catalogue, reading)
+        return _estimated(*_untrained(found, catalogue, grid, seed, reading), out, scheduler)
 
     refuse_reading({"set": settings, "grid": grid, "seed": seed}, "A model keeps what it was trained with.")
-    if isinstance(model, Model):
-        refuse_reading({"code": code}, "It is for a model's file.")
     stored = model if isinstance(model, Model) else ModelFile(model)
     found = stored.trained.code if isinstance(stored, Model) else stored.code(code)
-    refuse_losing(found)
+    _refuse_losing(out, found, catalogue, reading, *files_of(model))
     survey = open_for_model(catalogue, stored, reading)
     objects = partial(surveys.distinct_objects, survey, label_of(catalogue), surveys.kept_columns(stored.training))
     return _estimated(stored if isinstance(stored, Model) else stored.model(found), objects, out, scheduler)
+
+
+def _refuse_losing(out: str | Path | None, code: Code, catalogue: Any, reading: ReadingOptions, *more: Path) -> None:
+    if out is not None:
+        refuse_overwriting(user_path(out), [*code.files, *files_of(catalogue), *surveys.curve_files(reading), *more])
+
+
+def _untrained(
+    code: Code, catalogue: Any, grid: Grid, seed: int | None, reading: ReadingOptions
+) -> tuple[Model, Objects]:
+    """The model of a code that has only the catalogue and its curves to go by, and the catalogue's objects."""
+    if "training" in code.needs:
+        raise Refusal(f"The code {code.name} needs a training set. Make a model with `phatz train`, and apply that.")
+    survey = open_catalogue(catalogue, **reading)
+    objects = partial(surveys.distinct_objects, survey, label_of(catalogue), ())
+    data = _adjusted(_with_templates(surveys.unlabelled_training(survey, objects)), grid, seed)
+    _refuse_lacking(code, data, label_of(catalogue))
+    return Model(jobs.train_with_bar(code, data), data), objects
 
 
 def open_for_model(catalogue: Any, model: Model | ModelFile, reading: ReadingOptions) -> Catalogue:
@@ -168,8 +169,8 @@ def open_for_model(catalogue: Any, model: Model | ModelFile, reading: ReadingOpt
         raise Refusal(f"{refusal} {about}") from refusal
 
 
-def _is_code(model: Any) -> bool:
-    if isinstance(model, Model) or is_model(model):
+def _is_code(model: str | Path) -> bool:
+    if is_model(model):
         return False
     path = user_path(model, "A model")
     if str(model) in reference_codes() or path.suffix == ".py" or path.is_dir():
@@ -192,7 +193,7 @@ def _adjusted(data: Training, grid: Grid, seed: int | None) -> Training:
     return replace(data, grid=data.grid if nodes is None else nodes, seed=data.seed if seed is None else seed)
 
 
-def _is_even(nodes: np.ndarray) -> bool:
+def _is_even(nodes: Floats) -> bool:
     steps = np.diff(nodes)
     return bool(steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-3))
 
@@ -209,9 +210,7 @@ def _refuse_lacking(code: Code, data: Training, source: str) -> None:
         )
 
 
-def _estimated(
-    model: Model, objects: Callable[[], Iterator[Photometry]], out: Path | None, scheduler: str | None
-) -> "pd.DataFrame | None":
+def _estimated(model: Model, objects: Objects, out: Path | None, scheduler: str | None) -> "pd.DataFrame | None":
     if out is None:
         return _frame(list(jobs.estimates(model.trained, model.training, objects(), scheduler=scheduler)))
     jobs.write_estimates(out, model.trained, model.training, objects(), scheduler=scheduler)

@@ -26,6 +26,8 @@ from phatz.tables.where import Expression
 
 #: The step of the PDFs' grid, and where it ends if no training redshift says.
 STEP, HIGHEST = 0.01, 6.0
+#: Starts a pass over some objects.
+Objects = Callable[[], Iterator[Photometry]]
 log = logging.getLogger("phatz")
 
 
@@ -91,7 +93,7 @@ def labelled_training(catalogue: Catalogue, where: str | None, weight: str | Non
     return _training(catalogue, photometry, redshift, share, lambda: iter([everyone]))
 
 
-def unlabelled_training(catalogue: Catalogue, objects: Callable[[], Iterator[Photometry]]) -> Training:
+def unlabelled_training(catalogue: Catalogue, objects: Objects) -> Training:
     """What a code is given where there is no training set. It has no templates yet."""
     empty = np.empty((0, len(catalogue.names)))
     nobody = Photometry(np.empty(0, int), catalogue.names, empty, empty)
@@ -103,7 +105,7 @@ def _training(
     photometry: Photometry,
     redshift: Floats,
     weight: Floats,
-    objects: Callable[[], Iterator[Photometry]],
+    objects: Objects,
 ) -> Training:
     lacking = [band for band in catalogue.names if band not in catalogue.filters]
     if catalogue.filters and lacking:

@@ -180,7 +180,7 @@ def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Ro
     for name, words in steps.items():
         run = command(*words)
         note = (
-            f"; the board is {(work / 'site/index.html').stat().st_size / 1e3:.0f} kB"
+            f"; the board is {(work / 'site/points.html').stat().st_size / 1e3:.0f} kB"
             if name == "report, after it"
             else ""
         )

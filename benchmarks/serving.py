@@ -73,7 +73,7 @@ def visit(url: str, done: threading.Event) -> list[float]:
     times = []
     while not done.wait(0.2):
         start = time.perf_counter()
-        requests.get(url, timeout=PATIENCE).raise_for_status()
+        requests.get(f"{url}points.html", timeout=PATIENCE).raise_for_status()
         times.append(time.perf_counter() - start)
     return times
 

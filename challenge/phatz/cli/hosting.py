@@ -1,16 +1,14 @@
 """The maintainer's commands."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import phatz
 from phatz.cli.application import command
 from phatz.cli.options import Folder, Json, argument, option
 from phatz.cli.output import say, say_json, say_table
 from phatz.cli.running import Commands, Settings
-
-if TYPE_CHECKING:
-    from phatz.tasks.contract import Task
 
 
 @command("phatz rules my-challenge --teams teams.txt --quota 3 --deadline 2027-06-30T12:00")
@@ -74,20 +72,12 @@ def close(folder: Folder, reveal: Annotated[bool, option("Also publish the truth
     _published(folder, phatz.close(folder, reveal=reveal))
 
 
-def _task(folder: str, track: str) -> "Task":
-    from phatz.public import Public
+def _standings(records: list[dict[str, Any]], tasks: Mapping[str, str], rank: str) -> None:
+    """A table for each track that has entries. `tasks` is by track, and `rank` is the challenge's choice of metric."""
     from phatz.tasks import find_task
 
-    return find_task(Public(folder).manifest.track(track).task)
-
-
-def _standings(folder: str, records: list[dict[str, Any]]) -> None:
-    """A table for each track. `folder` has the challenge's description."""
-    from phatz.public import Public
-
     for track in dict.fromkeys(record["track"] for record in records):
-        contests = _task(folder, track).contests(Public(folder).manifest.rules.rank)
-        metrics = [contest.metric for contest in contests]
+        metrics = [contest.metric for contest in find_task(tasks[track]).contests(rank)]
         rows = [["track", "rank", "team", "entry", *(metric.name for metric in metrics)]]
         for record in (record for record in records if record["track"] == track):
             scores = [metric.show(record["metrics"].get(metric.name)) for metric in metrics]
@@ -96,18 +86,21 @@ def _standings(folder: str, records: list[dict[str, Any]]) -> None:
 
 
 def _published(folder: str, records: list[dict[str, Any]]) -> None:
-    _standings(folder, records)
+    from phatz.public import Public
+
+    manifest = Public(folder).manifest
+    _standings(records, {track.name: track.task for track in manifest.tracks}, manifest.rules.rank)
     say(f"Open {Path(folder, 'site', 'index.html')}")
 
 
 @command("phatz verify downloaded-site --public my-copy-of-public")
 def verify(
-    site: Annotated[str, argument("A site written by `close --reveal`.", "SITE")],
+    site: Annotated[str, argument("A site written by `close --reveal`, or its revealed.zip.", "SITE")],
     public: Annotated[str | None, option("Your own copy of public/, from before the close.", "PUBLIC")] = None,
 ) -> None:
     """Check a revealed outcome against the commitment."""
     found = phatz.verify(site, public=public)
-    _standings(site, found["standings"])
+    _standings(found["standings"], found["tasks"], found["rank"])
     say(f"Verified: the truth matches the commitment, and {found['entries']} entries score as published.")
     if public is None:
         say(f"The commitment is {found['commitment']}. Compare it with one that you saved, or give --public.")

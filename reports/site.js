@@ -67,7 +67,8 @@ function controlBoard(board) {
 
   view.follow((chosen) => {
     const named = families.find((family) => family.value === chosen.get("family"));
-    (named ?? families.find((family) => family.defaultChecked)).checked = true;
+    const shown = named ?? families.find((family) => family.defaultChecked);
+    if (shown) shown.checked = true;
     const sorted = headings.find((heading) => heading.dataset.sort === chosen.get("sort") && heading.offsetParent);
     const sign = sorted && chosen.get("order") === "reversed" ? -1 : 1;
     for (const heading of headings) heading.removeAttribute("aria-sort");

@@ -10,13 +10,17 @@ import pandas as pd
 import pytest
 
 import phatz
+from pages import script_data
 from phatz import Refusal
 from phatz.files import sha256
 from phatz.hosting.judge import Judge
 from phatz.pdfs.loss import loss
 from phatz.public import Public
+from phatz.scoring.metrics import METRICS
 from phatz.scoring.statistics import mean
 from support import contents, entry, truth_of
+
+TIMES = rb"20\d\d-\d\d-\d\dT[\d:]+Z|\d+ \w+ 20\d\d, [\d:]+ UTC"
 
 
 def test_an_open_challenge_shows_nothing_of_the_final_truths(phat0, tmp_path):
@@ -29,13 +33,16 @@ def test_an_open_challenge_shows_nothing_of_the_final_truths(phat0, tmp_path):
         receipt = phatz.submit(
             folder, phatz.run("knn", folder, tmp_path / "entry.parquet"), team="a", received="2027-01-01"
         )
+        second = phatz.run("train-z", folder, tmp_path / "second.parquet")
+        phatz.submit(folder, second, team="b", received="2027-01-02")
         records = phatz.report(folder)
+        assert [len(board["pairs"][1]) for board in script_data(folder / "site")["boards"]] == [1, 1]
         files = contents(folder / "site") | {
             f"public/{key}": value for key, value in contents(folder / "public").items()
         }
         commitment = Public(folder).manifest.commitment.encode()
         files = {
-            key: re.sub(rb"20\d\d-\d\d-\d\dT[\d:]+Z", b"", value.replace(commitment, b""))
+            key: re.sub(TIMES, b"", value.replace(commitment, b""))
             for key, value in files.items()
             if key != "files.json"
         }
@@ -54,6 +61,23 @@ def test_scores_are_rounded_while_open_and_exact_on_the_final_split_alone(challe
         assert float(f"{value:.3g}") == value
         assert exact["feedback"][f"{name}.low"] <= value <= exact["feedback"][f"{name}.high"]
     assert phatz.close(challenge)[0]["metrics"] == pytest.approx(exact["final"][list(shown["metrics"])].to_dict())
+
+
+def test_the_data_for_scripts_and_sorting_hold_nothing_finer_than_the_rounded_scores(challenge, tmp_path):
+    for seed in range(3):
+        phatz.submit(challenge, entry(challenge, tmp_path / "a.csv", 0.03 + 0.002 * seed, seed), team=f"team {seed}")
+    records = {record["number"]: record["metrics"] for record in phatz.report(challenge)}
+    data = script_data(challenge / "site")
+    (board,) = data["boards"]
+    assert (data.keys(), len(board)) == ({"labels", "legends", "boards"}, 6)
+    for number, scores, pairs in zip(board["entries"], board["scores"], board["pairs"], strict=True):
+        for name, (text, _) in zip(board["metrics"], scores, strict=True):
+            assert text.removesuffix(" ✓") == METRICS[name].show(records[number][name])
+        for other, (gap, _, _) in zip(board["entries"], pairs, strict=False):
+            assert float(gap) == pytest.approx(records[number]["hsc.loss"] - records[other]["hsc.loss"])
+    keys = re.findall(r'data-key="([^"]+)"', (challenge / "site/points.html").read_text("utf-8"))
+    shown = {abs(value) for metrics in records.values() for value in metrics.values()}
+    assert set(map(float, keys)) - shown <= {0, 1, 2, 3}
 
 
 def test_statistics_of_few_objects_are_withheld(challenge, tmp_path):

@@ -88,6 +88,20 @@ def test_pdfs_in_cells_of_their_own_leave_no_mark_in_any_histogram(challenge, tm
     assert len(set(np.array(figures["nz"]["all"]["photoz_best"])[beyond])) <= 2
 
 
+def test_a_few_objects_beyond_the_axes_are_not_shown_and_many_are_not_moved_inside(large, tmp_path):
+    truth = truth_of(large)
+    feedback = np.flatnonzero(truth.split == "feedback")
+    shown = []
+    for count in (20, 400):
+        z = truth.redshift.to_numpy().copy()
+        z[feedback[:count]] = 2.9
+        figures = send(large, tmp_path / "a.csv", truth.id, z, width=0.02).card.breakdowns
+        shown.append((sum(figures["density"]["estimate"][-1]), 2400 * figures["nz_beyond"]["all"]["photoz_best"]))
+        assert not any(figures["density"]["estimate"][0])
+    assert shown[0] == (0, 0)
+    assert shown[1] == pytest.approx((400, 400), rel=0.3)
+
+
 def test_two_entries_that_differ_in_one_object_differ_everywhere_whatever_its_split(large, tmp_path):
     truth = truth_of(large)
     folder = shutil.copytree(large, tmp_path / "challenge")

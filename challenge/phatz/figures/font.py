@@ -39,11 +39,12 @@ def subset(letters: frozenset[str]) -> tuple[bytes, dict[str, int]]:
     """A TrueType file of those characters alone, and the number of each one's glyph in it."""
     from fontTools.subset import Options, Subsetter
 
-    options = Options(hinting=False, layout_features=[], name_IDs=[0])
-    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH", "kern"]
-    subsetter = Subsetter(options)
+    subsetter = Subsetter(Options(hinting=False, name_IDs=[0]))
     subsetter.populate(text="".join(letters))
     font = _open()
+    # A PDF has no use for the tables of layout, and reading them would take most of the time.
+    for table in {"FFTM", "GDEF", "GPOS", "GSUB", "MATH", "kern"}.intersection(font.keys()):
+        del font[table]
     subsetter.subset(font)
     file = io.BytesIO()
     font.save(file)

@@ -87,7 +87,7 @@ def _axes(plot: Plot, frame: _Frame) -> Layer:
         label = fitted(label, max(room, 40), 8)
         half = 4 * font.width(label)
         texts.append(Text(label, min(x, frame.right + _RIGHT - half), _BOTTOM + 13, "middle"))
-    ticks = plot.y.ticks or frame.y.ticks(gap=16)
+    ticks = plot.y.ticks or frame.y.ticks(gap=16 if plot.y.knee else 22)
     for y, label in zip(frame.y.place(list(ticks)).tolist(), ticks.values(), strict=True):
         lines.append([(_LEFT - 3, y), (_LEFT, y)])
         texts.append(Text(label, _LEFT - 5, y + 2.8, "end"))
@@ -142,7 +142,9 @@ def _marks(series: Series, points: Floats, values: Floats, frame: _Frame) -> Ite
     elif series.tag and series.fill:
         yield Text(series.tag, float(points[:, 0].mean()), y - 4, "middle", 7.5)
     elif series.tag:
-        yield Text(series.tag, beside, y - 3, anchor, 7.5, coloured=True)
+        # Entries that lie together have their tags at different heights.
+        rise = (4, -2.5, -9)[(series.entry or 0) % 3]
+        yield Text(series.tag, beside, y - rise, anchor, 7.5, coloured=True)
 
 
 def _cells(cells: Cells, frame: _Frame) -> list[Layer]:
@@ -196,7 +198,8 @@ def _strip_marks(cells: Cells, frame: _Frame) -> Iterator[Shape]:
 
 
 def _colour_bar(cells: Cells, y: float) -> list[Layer]:
-    start = _LEFT + 108
+    has_pools = (cells.shades() == 0).any()
+    start = 158 if has_pools else 100
     size = 9
     colours = [(start + size * place, shade) for place, shade in enumerate(SHADES[1:])]
     texts = [
@@ -204,9 +207,9 @@ def _colour_bar(cells: Cells, y: float) -> list[Layer]:
         Text("1", start - 3, y, "end"),
         Text(f"≥ {number(cells.most)}", start + size * len(colours) + 3, y),
     ]
-    if (cells.shades() == 0).any():
-        colours.append((start - 42, SHADES[0]))
-        texts.append(Text("under 1", start - 45, y, "end"))
+    if has_pools:
+        colours.append((start - 36, SHADES[0]))
+        texts.append(Text("under 1", start - 39, y, "end"))
     return [*(Layer([Boxes(np.array([[x, y - 6.5, size, 7]]))], shade) for x, shade in colours), Layer(texts)]
 
 

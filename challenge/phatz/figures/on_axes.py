@@ -45,7 +45,12 @@ def _axis(ax: "Axes", plot: Plot, side: Literal["x", "y"]) -> Floats:
         getattr(ax, f"set_{side}scale")("asinh", linear_width=axis.knee)
     getattr(ax, f"set_{side}ticks")(list(ticks), list(ticks.values()))
     getattr(ax, f"set_{side}ticks")([], minor=True)
-    ax.set(**{f"{side}label": axis.label, f"{side}lim": (edges.min(initial=low), edges.max(initial=high))})
+    limits = np.array([edges.min(initial=low), edges.max(initial=high)])
+    if any(series.marker for series in plot.series):
+        transform = getattr(ax, f"{side}axis").get_transform()
+        ends = transform.transform(limits)
+        limits = transform.inverted().transform(ends + 0.04 * (ends - ends[::-1]))
+    ax.set(**{f"{side}label": axis.label, f"{side}lim": tuple(limits)})
     return edges
 
 
@@ -58,7 +63,7 @@ def _series(ax: "Axes", series: Series) -> None:
         ax.fill_between(x, y, color=series.colour, alpha=0.3, lw=0, label=label)
         label = None
     style = {"ls": series.line, "lw": 0.6 if series.guide else 1.2, "marker": series.marker, "ms": 3}
-    ax.plot(x, y, color=series.colour, label=label, clip_on=not series.marker, **style)  # type: ignore[arg-type]
+    ax.plot(x, y, color=series.colour, label=label, **style)  # type: ignore[arg-type]
     if series.low is not None and series.high is not None:
         ax.vlines(x, series.low, series.high, series.colour, alpha=0.45, lw=0.7)
 

@@ -12,7 +12,7 @@ from phatz.figures import font
 from phatz.figures.shapes import DASHES, INK, Boxes, Dots, Drawing, Layer, Polygons, Shape, Strokes, Text, filled
 
 #: Every file has these, so that nearly all share one subset of the font.
-_USUAL = frozenset(string.ascii_letters + string.digits + " .,:;()[]/%+-_=<>|−–·…≥δ₁₀")
+_USUAL = frozenset(string.ascii_letters + string.digits + string.punctuation + " −–·…≤≥δνµÅ₁₀")
 _ANCHORS = {"start": 0.0, "middle": 0.5, "end": 1.0}
 _FONT_NAME = "/PHATZA+DejaVuSans"
 

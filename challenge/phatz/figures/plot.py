@@ -47,7 +47,7 @@ class Series:
     line: Line = "-"
     #: Any marker is drawn as a dot.
     marker: str = ""
-    #: The ends of each point's interval in y. They do not widen the axis.
+    #: The ends of each point's interval in y. They widen a linear axis, and are cut off by a logarithmic one.
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     #: Whether the area down to zero is shaded, and whether each step of the line ends in an arrow.
@@ -98,6 +98,9 @@ class Plot:
         if axis.fixed and axis.limits:
             return axis.limits
         parts = [np.ravel(getattr(series, side)) for series in self.series if not series.guide]
+        if side == "y" and not axis.knee:
+            ends = (end for series in self.series for end in (series.low, series.high))
+            parts += [np.ravel(end) for end in ends if end is not None]
         if self.cells:
             parts.append(getattr(self.cells, f"{side}_edges"))
         values = np.concatenate([*parts, axis.limits or ()]).astype(float)

@@ -94,7 +94,7 @@ class Board:
 
     def score(self, entry: Entry, metric: str | None = None) -> Score:
         """By default, in the metric that ranks."""
-        return entry.card.scores[self.subsample].get(metric or self.metric.name, Score())
+        return entry.card.scores[self.subsample].get(metric or self.metric.name) or Score()
 
     @cached_property
     def places(self) -> dict[int, Place]:

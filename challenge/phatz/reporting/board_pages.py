@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import ceil, isfinite
 
 import numpy as np
 
 from phatz.hosting.standings import Board, Entry
 from phatz.reporting.folder import Files
-from phatz.reporting.publication import COUNTS, Publication
+from phatz.reporting.publication import COUNTS, Publication, families
 from phatz.reporting.wording import Difference
+from phatz.scoring.declaration import Metric
+
+#: So many columns of metrics fit on a laptop's screen, beside the one that ranks.
+MOST_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ def board_pages(site: Publication) -> Files:
             subsample=board.subsample,
             verdict=verdict_of(board),
             bars=bars_of(board),
+            groups=column_groups(board),
         )
     if len(site.tracks) > 1:
         tables = [(boards, _team_rows(site, boards)) for boards in _across_tracks(site)]
@@ -67,6 +72,25 @@ def verdict_of(board: Board) -> Verdict | None:
     rivals = [entry for place, entry in enumerate(placed) if place and ranking.verdicts[0, place] >= 0]
     ahead = bool(board.metric.badness(ranking.gaps[0, 1]) < 0)
     return Verdict(placed[0], placed[1], Difference.on(board, 0, 1), bool(ranking.ranks[1] == 1), ahead, rivals)
+
+
+def column_groups(board: Board) -> dict[str, list[Metric]]:
+    """The metrics that are shown together, by name: each family, in parts if it is large.
+
+    The metric that ranks is left out, since it is always shown, and so is any that no entry has.
+    """
+    groups = {}
+    for family, members in families(board.contest.metrics).items():
+        known = [
+            metric
+            for metric in members
+            if any(isfinite(board.score(entry, metric.name).value) for entry in board.entries)
+        ]
+        others = [metric for metric in known if metric != board.metric]
+        parts = np.array_split(np.arange(len(others)), max(ceil(len(others) / MOST_COLUMNS), 1))
+        for number, part in enumerate(parts if known else (), 1):
+            groups[family if number == 1 else f"{family} {number}"] = [others[index] for index in part]
+    return groups
 
 
 def bars_of(board: Board) -> dict[int, tuple[float, ...]]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from markupsafe import Markup
@@ -17,7 +18,7 @@ from phatz.hosting.standings import Board
 from phatz.reporting.folder import Files
 from phatz.reporting.publication import Publication
 from phatz.reporting.standing_charts import STANDING_CHARTS
-from phatz.reporting.wording import Difference, cell
+from phatz.reporting.wording import cell
 
 #: The table of pairs has so many entries.
 PAIRED = 10
@@ -89,12 +90,18 @@ def _board_data(board: Board) -> dict[str, Any]:
     placed = board.ranked[: len(board.places)]
     metrics = board.contest.metrics
     cells = ([cell(board, entry, metric) for metric in metrics] for entry in placed)
-    differences = ([Difference.on(board, row, column) for column in range(row)] for row in range(len(placed)))
+    ranking = board.ranking
+    rows = zip(ranking.gaps.tolist(), ranking.margins.tolist(), ranking.verdicts.tolist(), strict=True)
+    show = board.metric.show_difference
+    pairs = [
+        [(*show(gaps[column], margins[column]), verdicts[column]) for column in range(row)]
+        for row, (gaps, margins, verdicts) in enumerate(islice(rows, len(placed)))
+    ]
     return {
         "title": board.contest.title,
         "ranking": board.metric.name,
         "metrics": [metric.name for metric in metrics],
         "entries": [entry.number for entry in placed],
         "scores": [[(item.text, item.margin) for item in row] for row in cells],
-        "pairs": [[(item.gap, item.margin, item.verdict) for item in row] for row in differences],
+        "pairs": pairs,
     }

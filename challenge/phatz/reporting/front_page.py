@@ -33,7 +33,7 @@ def state_of(settings: Settings) -> State:
     if settings.closed:
         return State(f"Closed on {moment(settings.closed)}.")
     if not settings.deadline:
-        return State("Open, with no deadline yet.")
+        return State("Open, with no deadline.")
     over = f"The deadline, {moment(settings.deadline)}, has passed. The final ranking is still to come."
     if now() > settings.deadline:
         return State(over)
@@ -83,9 +83,11 @@ def front_page(site: Publication, manifest: Manifest, settings: Settings, public
 def _purposes(manifest: Manifest) -> dict[str, str]:
     purposes = {"README.md": "The columns, and a first entry"}
     for track in manifest.tracks:
-        if track.train_size:
-            purposes[track.file("train")] = f"{track.train_size:,} objects with redshifts"
-        purposes[track.file("test")] = f"{track.test_size:,} test objects"
+        parts = {"train": f"{track.train_size:,} objects with redshifts", "test": f"{track.test_size:,} test objects"}
+        for part, purpose in parts.items():
+            users = [other.name for other in manifest.tracks if other.file(part) == track.file(part)]
+            is_for_all = len(users) == len(manifest.tracks)
+            purposes[track.file(part)] = purpose if is_for_all else f"{purpose}, for {', '.join(users)}"
     for track in manifest.tracks:
         purposes[manifest.example(track.task)] = "A valid entry"
     return purposes

@@ -92,11 +92,10 @@ class Redshifts(Task):
         write_result(out, entry.map(_as_rows))
 
     def describe(self, card: Scorecard) -> list[str]:
-        without_pdf = f" and {card.missing_pdfs:,} no PDF" if card.has_pdfs else ""
-        return [
-            f"{card.objects:,} objects, of which {card.missing:,} have no prediction{without_pdf}.",
-            f"The point estimate is {card.point}.",
-        ]
+        coverage = f"{card.missing:,} have no prediction" if card.missing else "all have a prediction"
+        if card.missing_pdfs:
+            coverage += f", and {card.missing_pdfs:,} have no PDF"
+        return [f"Of its {card.objects:,} objects, {coverage}.", f"The point estimate is {card.point}."]
 
     def diagnose(self, card: Scorecard) -> list[Finding]:
         return findings(card)

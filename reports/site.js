@@ -79,6 +79,11 @@ function controlBoard(board) {
   });
 }
 
+// Following the link itself would put #main in the place of the view.
+document.querySelector(".skip")?.addEventListener("click", (event) => {
+  event.preventDefault();
+  document.getElementById("main").focus();
+});
 document.querySelectorAll("[data-deadline]").forEach(showDeadline);
 document.querySelectorAll(".board").forEach(controlBoard);
 showAddress();

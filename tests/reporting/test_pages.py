@@ -168,6 +168,8 @@ def test_the_address_holds_the_family_and_the_order_for_links_and_for_going_back
         assert names(page) == chosen
 
     address = page.url
+    page.get_by_text("Skip to the content").press("Enter")
+    assert page.url == address
     page.get_by_role("link", name="sigma_iqr").press("Enter")
     page.wait_for_url("**/metrics.html#lsst.sigma_iqr")
     page.go_back()
@@ -261,7 +263,7 @@ def test_the_archive_verifies_and_a_changed_or_cut_one_does_not(sites, page, tmp
     with page.expect_download() as download:
         page.get_by_role("link", name="revealed.zip").click()
     download.value.save_as(path := tmp_path / "revealed.zip")
-    assert phatz.verify(path, public=sites / "open/public")["entries"] == 13
+    assert "13 entries" in command("verify", path, "--public", sites / "open/public")
     with zipfile.ZipFile(path) as honest, zipfile.ZipFile(tmp_path / "changed.zip", "w") as changed:
         for name in honest.namelist():
             changed.writestr(name, b"0" if name.endswith("salt.txt") else honest.read(name))

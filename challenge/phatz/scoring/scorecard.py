@@ -43,6 +43,8 @@ class Scorecard:
     ignored: int = 0
     #: By subsample: its own `missing`, and `missing_pdfs` if there are PDFs. A count that is withheld is left out.
     subsample_missing: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
+    #: Whether its figures' cells are pooled where they hold few objects. With rounded scores they always are.
+    pooled: bool = field(default=False, repr=False)
     #: What its figures call the magnitude, where that is known.
     magnitude_name: str = field(default="", repr=False)
 
@@ -142,4 +144,5 @@ def scorecard_of(
         found=evaluation.found,
         ignored=evaluation.ignored,
         subsample_missing=subsample_missing,
+        pooled=disclosure.fewest > 1,
     )

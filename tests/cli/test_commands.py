@@ -83,3 +83,10 @@ def test_the_demo_replaces_only_an_earlier_demo(tmp_path, monkeypatch):
     assert (tmp_path / "demo" / "notes.txt").exists()
     with pytest.raises(phatz.Refusal, match="not an earlier demo"):
         phatz.demo(tmp_path)
+
+
+def test_the_help_lists_every_command():
+    listed = {
+        line.split()[0] for line in CliRunner().invoke(app, ["--help"]).output.splitlines() if line.startswith("  ")
+    }
+    assert listed >= set(COMMANDS)

@@ -4,10 +4,50 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import phatz
 
+#: As `phatz --help` lists them.
+_SECTIONS = {
+    "Start": ("demo", "list", "describe"),
+    "Judge results": ("score", "summarize", "combine", "calibrate", "check"),
+    "Your own survey": ("train", "apply", "inspect", "tomography", "export"),
+    "Take part in a challenge": (
+        "fetch",
+        "join",
+        "run",
+        "validate",
+        "submit",
+        "status",
+        "nominate",
+        "withdraw",
+        "annotate",
+    ),
+    "Host a challenge": (
+        "build",
+        "import",
+        "rules",
+        "teams",
+        "baselines",
+        "serve",
+        "report",
+        "rescore",
+        "close",
+        "verify",
+    ),
+}
+
+
+class _InSections(TyperGroup):
+    def format_commands(self, _: Any, formatter: Any) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, self.commands[name].help) for name in names if name in self.commands])
+
+
 app = typer.Typer(
+    cls=_InSections,
     rich_markup_mode=None,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -1,1 +1,1 @@
-"""Specs, building a challenge, its ledger, and closing it."""
+"""Teams, the ledger, the rules, the inbox, the queue of uploads, the standings, and closing."""

@@ -158,12 +158,23 @@ def _has(*keys: str) -> Callable[[Scorecard], bool]:
     return has
 
 
+def _has_cells(name: str, card: Scorecard) -> bool:
+    return any(map(any, card.breakdowns.get("density", {}).get(name, ())))
+
+
 _LIMITS = "Dashed lines are the outlier limit, |δ| = 0.15. A strip beyond an axis holds all that lies further out."
 _BINS = f"Bars are 95% intervals. Bins with too few objects are left out. {LOGARITHMIC}"
 _CHARTS = (
-    QuickChart("estimate", "Estimated against true redshift", _LIMITS, _estimate, _has("density"), pools=True),
     QuickChart(
-        "residual", "Error against true redshift", f"{_LIMITS} {LOGARITHMIC}", _residual, _has("density"), pools=True
+        "estimate", "Estimated against true redshift", _LIMITS, _estimate, partial(_has_cells, "estimate"), pools=True
+    ),
+    QuickChart(
+        "residual",
+        "Error against true redshift",
+        f"{_LIMITS} {LOGARITHMIC}",
+        _residual,
+        partial(_has_cells, "residual"),
+        pools=True,
     ),
     *(
         QuickChart(f"by-{axis}", f"By {name}", _BINS, partial(_by, axis), _has("bins", axis))

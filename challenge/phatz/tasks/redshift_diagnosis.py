@@ -49,10 +49,10 @@ def _bias(score: Score) -> Finding | None:
     if np.isnan(score.high - score.low):
         return None
     show = METRICS["lsst.bias"].show
-    evidence = f"the median of δ is {show(score.value)} ({show(score.low)} to {show(score.high)})."
+    evidence = f"median of δ is {show(score.value)} ({show(score.low)} to {show(score.high)})."
     if abs(score.value) > _BIAS and score.low * score.high > 0:
-        return Finding("Biased", f"The estimates are too {'high' if score.value > 0 else 'low'}: {evidence}")
-    return Finding("No clear bias", f"The data show none beyond {_BIAS}: {evidence}", is_fault=False)
+        return Finding("Biased", f"The estimates are too {'high' if score.value > 0 else 'low'}: the {evidence}")
+    return Finding("No clear bias", f"The {evidence}", is_fault=False)
 
 
 def _outliers(score: Score) -> Finding | None:

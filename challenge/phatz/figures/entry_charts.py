@@ -40,6 +40,12 @@ def _cells(card: Scorecard, name: str) -> Cells:
     return Cells(z_edges, np.r_[-np.inf, inner, np.inf], counts, most)
 
 
+def _true_redshift(card: Scorecard) -> Axis:
+    """0.1.0 did not pool cells, but left out each range of estimates that held few objects."""
+    is_partial = card.breakdowns["density"].get("withheld")
+    return Axis(f"{AXES['redshift']} (rare estimates are withheld)" if is_partial else AXES["redshift"])
+
+
 def _estimate(card: Scorecard) -> Plot:
     cells = _cells(card, "estimate")
     top = cells.x_edges[np.isfinite(cells.x_edges)][-1]
@@ -50,7 +56,7 @@ def _estimate(card: Scorecard) -> Plot:
         # From where it enters the axes to where it leaves them.
         z = ((np.array([floor, ceiling]) - delta) / (1 + delta)).clip(cells.x_edges[0], top)
         guides.append(_guide(z, z + delta * (1 + z), dashed=bool(delta)))
-    return Plot(Axis(AXES["redshift"]), Axis(AXES["estimate"]), guides, cells)
+    return Plot(_true_redshift(card), Axis(AXES["estimate"]), guides, cells)
 
 
 def _residual(card: Scorecard) -> Plot:
@@ -59,7 +65,7 @@ def _residual(card: Scorecard) -> Plot:
     reach = cells.y_edges[-2]
     guides = [_guide(z, [delta] * 2, dashed=bool(delta)) for delta in (-OUTLIER, 0, OUTLIER) if abs(delta) < reach]
     ticks = {tick: label for tick, label in _ERROR_TICKS.items() if abs(tick) < reach}
-    return Plot(Axis(AXES["redshift"]), Axis(_ERROR, knee=ERROR_KNEE, ticks=ticks), guides, cells)
+    return Plot(_true_redshift(card), Axis(_ERROR, knee=ERROR_KNEE, ticks=ticks), guides, cells)
 
 
 def binned_axis(card: Scorecard, axis: str) -> Axis:

@@ -22,6 +22,7 @@ _MODULES = {
     "api.scoring": ("evaluate", "score"),
     "api.summarizing": ("summarize",),
     "api.teams": ("teams",),
+    "api.tomography": ("tomography",),
     "api.validating": ("validate",),
     "api.visiting": ("fetch", "join", "status"),
     "errors": ("Refusal",),

@@ -12,9 +12,9 @@ import phatz
 from phatz import Refusal
 from phatz.building.simulated import Simulation
 from phatz.public import Public
-from phatz.tomography.binning import bin_of, cell_edges, histograms
-from phatz.tomography.entries import Distributions
-from phatz.tomography.writing import write_entry
+from phatz.tomo.binning import bin_of, cell_edges, histograms
+from phatz.tomo.entries import Distributions
+from phatz.tomo.writing import write_entry
 from support import command, contents, truth_of
 
 pytest.importorskip("pyccl")

@@ -21,21 +21,23 @@ def list_bundled(kind: str) -> list[dict[str, Any]]:
             for spec in map(load_spec, bundled_specs().values())
         ]
     if kind == "codes":
-        from phatz.running.codes import find_code, reference_codes
+        from phatz.running.codes import reference_codes
+        from phatz.tomo.finding import find_any_code, methods
 
-        return [{"name": name, "description": find_code(name).summary} for name in reference_codes()]
+        return [{"name": name, "description": find_any_code(name).summary} for name in (*reference_codes(), *methods())]
     if kind == "metrics":
-        from phatz.scoring.metrics import METRICS
+        from phatz.tasks import all_metrics, ranking_metrics
 
+        ranking = ranking_metrics()
         return [
             {
                 "name": m.name,
                 "description": m.definition,
                 "source": m.source,
                 "better": m.direction,
-                "ranks": bool(m.terms),
+                "ranks": m.name in ranking,
             }
-            for m in METRICS.values()
+            for m in all_metrics().values()
         ]
     if kind == "filters":
         return list(_filters())

@@ -80,7 +80,7 @@ def train(
     else:
         kept = [name.strip() for names in several(keep) for name in names.split(",")]
         survey = open_catalogue(catalogue, labelled=True, others=surveys.roles(where, weight, kept), **reading)
-        data = _with_templates(surveys.labelled_training(survey, where, weight, kept))
+        data = with_templates(surveys.labelled_training(survey, where, weight, kept))
     data = _adjusted(data, grid, seed)
     if hold_out is not None:
         data = surveys.holding_out(data, hold_out)
@@ -145,7 +145,7 @@ def _untrained(
         raise Refusal(f"The code {code.name} needs a training set. Make a model with `phatz train`, and apply that.")
     survey = open_catalogue(catalogue, **reading)
     objects = partial(surveys.distinct_objects, survey, label_of(catalogue), ())
-    data = _adjusted(_with_templates(surveys.unlabelled_training(survey, objects)), grid, seed)
+    data = _adjusted(with_templates(surveys.unlabelled_training(survey, objects)), grid, seed)
     _refuse_lacking(code, data, label_of(catalogue))
     return Model(jobs.train_with_bar(code, data), data), objects
 
@@ -179,7 +179,7 @@ def _is_code(model: str | Path) -> bool:
     return not path.exists() and not path.suffix and len(path.parts) == 1
 
 
-def _with_templates(data: Training) -> Training:
+def with_templates(data: Training) -> Training:
     """Those that `import` would give a challenge."""
     from phatz.building.ingredients import DEFAULT_TEMPLATES
 

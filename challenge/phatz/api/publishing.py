@@ -10,12 +10,13 @@ from phatz.errors import Refusal
 from phatz.files import user_path
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.closing import plan_closing, record_closing
+from phatz.hosting.judge import gives_feedback
 from phatz.hosting.reference_runs import ReferenceRun, run_references
 from phatz.hosting.rescoring import rescore_entries
 from phatz.reporting.folder import publish, staged
 from phatz.reporting.site import render_site
 from phatz.reporting.verification import verify_site
-from phatz.running.finding import find_codes
+from phatz.tasks.running import codes_by_track
 
 log = logging.getLogger("phatz")
 
@@ -28,16 +29,16 @@ def baselines(
     commands: Sequence[str] = (),
     settings: Mapping[str, Any] | Sequence[str] = (),
 ) -> list[ReferenceRun]:
-    """Run codes on every track, each in its own process, and enter them. By default, all the reference codes.
+    """Run codes on every track, each in its own process, and enter them. By default, its reference codes.
 
     `commands` are codes in any language, and `settings` go to the codes that have them, as in `run`. A code that
     fails, or takes over `timeout` seconds, is reported in the list returned and stops no other.
     """
     if not timeout > 0:
         raise Refusal(f"A timeout of {timeout} s leaves no time. Give a positive one.")
-    found = find_codes(several(codes), several(commands), settings)
     runs = []
     with Challenge(folder) as challenge:
+        found = codes_by_track(challenge.public.manifest, several(codes), several(commands), settings)
         for run in run_references(challenge, found, timeout):
             for line in run.traceback.splitlines():
                 log.info(line)
@@ -49,6 +50,8 @@ def baselines(
 def _outcome(challenge: Challenge, run: ReferenceRun) -> str:
     if not run.receipt:
         return f"skipped: {run.skipped}" if run.skipped else f"failed: {run.failed}"
+    if not gives_feedback(challenge.public.manifest):
+        return f"entered, in {run.receipt.submission.seconds:.1f} s; scores are shown at the close"
     metric = challenge.judge(run.track, "feedback").contests[0].metric
     value = metric.show(run.receipt.card.scores["all"][metric.name].value)
     return f"{metric.name} {value} on the feedback split, in {run.receipt.submission.seconds:.1f} s"

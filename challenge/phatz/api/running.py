@@ -10,13 +10,14 @@ from phatz.chunks import check_scheduler
 from phatz.errors import Refusal
 from phatz.estimation.contract import FEWEST_TRAINING
 from phatz.files import refuse_overwriting, user_path
-from phatz.public import Public
+from phatz.public import DEFAULT_TASK, Public
 from phatz.running import jobs, runner
-from phatz.running.codes import find_code
+from phatz.running.codes import Code
 from phatz.running.finding import AnyCode, Settings, with_settings
 from phatz.running.programs import Program
 from phatz.running.surveys import curve_files, distinct_objects, files_of, label_of, refuse_reading
 from phatz.tables.write import output_format
+from phatz.tomo.finding import find_any_code, task_of
 
 
 def run(
@@ -44,11 +45,18 @@ def run(
     folder = Public(public)
     chosen = folder.manifest.track(track)
     (found,) = with_settings([_code(code, command, scheduler)], settings)
-    output_format(out)
     given = [folder.folder / name for name in folder.manifest.checksums]
     refuse_overwriting(out, [*given, *found.files, *files_of(catalogue), *curve_files(reading)])
     if reason := runner.lacking(found, folder, chosen):
         raise Refusal(f"The code {found.name} cannot run here: {reason}. Choose another from `phatz list codes`.")
+    if chosen.task != DEFAULT_TASK or (isinstance(found, Code) and task_of(found)):
+        from phatz.tasks.running import run_on_track
+
+        reason = "It is for redshifts; to bin your own catalogue, use `phatz tomography`."
+        refuse_reading({"folds": folds, "catalogue": catalogue, **reading}, reason)
+        run_on_track(found, folder, chosen, out, seed, scheduler)
+        return out
+    output_format(out)
     if folds is not None and (catalogue is not None or not 2 <= folds <= chosen.train_size // FEWEST_TRAINING):
         raise Refusal(
             f"--folds must be at least 2, with {FEWEST_TRAINING} training objects for each, and without --catalogue."
@@ -75,7 +83,7 @@ def run(
 
 def _code(code: str | Path | None, command: str | None, scheduler: str | None) -> AnyCode:
     if command is None and code is not None:
-        return find_code(code)
+        return find_any_code(code)
     if command is None or code is not None:
         raise Refusal("Name a code, or give a --command, and not both.")
     if scheduler:

@@ -23,7 +23,7 @@ from phatz.scoring.scorecard import Scorecard, scorecard
 from phatz.tables.memory import is_bare
 from phatz.tables.numbers import numbers
 from phatz.tables.where import Expression
-from phatz.tomography.recognition import holds_bins
+from phatz.tomo.recognition import holds_bins
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,11 +12,11 @@ from phatz.results.truth import CHALLENGE_IDS, Truth
 from phatz.scoring.disclosure import Disclosure
 from phatz.scoring.scorecard import Scorecard
 from phatz.tables.where import Expression
-from phatz.tomography.binning import UNASSIGNED, Binning
-from phatz.tomography.cosmology import NEEDS_PYCCL, has_pyccl, require_pyccl
-from phatz.tomography.reading import read_entry
-from phatz.tomography.recognition import holds_bins
-from phatz.tomography.scoring import score_entry
+from phatz.tomo.binning import UNASSIGNED, Binning
+from phatz.tomo.cosmology import NEEDS_PYCCL, has_pyccl, require_pyccl
+from phatz.tomo.reading import read_entry
+from phatz.tomo.recognition import holds_bins
+from phatz.tomo.scoring import score_entry
 
 log = logging.getLogger("phatz")
 

@@ -14,7 +14,7 @@ from phatz.results.options import even_grid
 from phatz.scoring.metrics import RANKING
 from phatz.tables.where import Expression
 from phatz.tasks import find_task
-from phatz.tomography.binning import DENSITY, EDGES_RULE, MOST_BINS, SKY_FRACTION, are_edges
+from phatz.tomo.binning import DENSITY, EDGES_RULE, MOST_BINS, SKY_FRACTION, are_edges
 
 RESERVED_COLUMNS = ("id", "redshift", "weight", "fold", "split", "object", "discrepant")
 

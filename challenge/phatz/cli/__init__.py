@@ -20,6 +20,7 @@ from phatz.cli import (  # noqa: F401
     serving,
     starting,
     surveying,
+    tomography,
 )
 from phatz.cli.application import app
 from phatz.cli.output import printable

@@ -71,7 +71,7 @@ def _metrics_of(summaries: list[dict[str, Any]]) -> dict[str, "Metric"] | None:
     """None for those of redshifts, which spares loading the other tasks."""
     if not any(name.startswith("tomo.") for summary in summaries for name in summary["metrics"]):
         return None
-    from phatz.tomography.metrics import METRICS
+    from phatz.tomo.metrics import METRICS
 
     return METRICS
 

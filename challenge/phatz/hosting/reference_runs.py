@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from phatz.results.options import ReadOptions
 from phatz.running.apart import run_apart
 from phatz.running.finding import AnyCode
 from phatz.running.runner import lacking
-from phatz.tasks import find_task
+from phatz.tasks.running import entry_suffix, run_on_track, unsuited
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,14 @@ class ReferenceRun:
     traceback: str = ""
 
 
-def run_references(challenge: Challenge, codes: Sequence[AnyCode], timeout: float) -> Iterator[ReferenceRun]:
-    """A code that fails, or takes over `timeout` seconds, stops no other."""
+def run_references(
+    challenge: Challenge, codes: Mapping[str, Sequence[AnyCode]], timeout: float
+) -> Iterator[ReferenceRun]:
+    """`codes` are by track. A code that fails, or takes over `timeout` seconds, stops no other."""
     for track in challenge.public.manifest.tracks:
         # A fault of the challenge's own must not be blamed on each code in turn.
         challenge.judge(track.name, "feedback")
-        for code in codes:
+        for code in codes[track.name]:
             try:
                 yield _run(challenge, code, track, timeout)
             except Refusal as refusal:
@@ -45,14 +47,13 @@ def run_references(challenge: Challenge, codes: Sequence[AnyCode], timeout: floa
 
 
 def _run(challenge: Challenge, code: AnyCode, track: Track, timeout: float) -> ReferenceRun:
-    if not find_task(track.task).takes_estimates:
-        return ReferenceRun(code.name, track.name, skipped="the track does not ask for estimates")
-    if code.is_reference and (reason := lacking(code, challenge.public, track)):
+    # A user's own code is loaded only in its own process.
+    if code.is_reference and (reason := unsuited(code, track) or lacking(code, challenge.public, track)):
         return ReferenceRun(code.name, track.name, skipped=reason)
     with tempfile.TemporaryDirectory(prefix="phatz-") as scratch:
-        out = Path(scratch) / f"{code.name}.parquet"
+        out = Path(scratch) / f"{code.name}{entry_suffix(track)}"
         start = time.perf_counter()
-        run_apart(code, challenge.public.folder.resolve(), track.name, out, timeout)
+        run_apart(code, challenge.public.folder.resolve(), track.name, out, timeout, run_on_track)
         seconds = time.perf_counter() - start
         sending = Sending(REFERENCE_TEAM, code.name, track.name, kind="reference", seconds=seconds)
         return ReferenceRun(code.name, track.name, enter(challenge, out, ReadOptions(), sending))

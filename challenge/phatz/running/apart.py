@@ -7,23 +7,26 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from phatz.errors import Refusal
-from phatz.public import Public
+from phatz.public import Public, Track
 from phatz.running.finding import AnyCode
 from phatz.running.jobs import run_track
 from phatz.running.runner import lacking
 
+#: Writes a code's entry for a track.
+Run = Callable[[AnyCode, Public, Track, Path], None]
 _JOB, _REASON = "job.pickle", "reason.json"
 
 
-def run_apart(code: AnyCode, public: Path, track: str, out: Path, timeout: float) -> None:
+def run_apart(code: AnyCode, public: Path, track: str, out: Path, timeout: float, run: Run = run_track) -> None:
     """Write the code's estimates of the track's test set to `out` within `timeout` seconds, or raise the reason."""
     with tempfile.TemporaryDirectory(prefix="phatz-") as scratch:
         folder = Path(scratch)
-        (folder / _JOB).write_bytes(pickle.dumps((code, public, track, out)))
+        (folder / _JOB).write_bytes(pickle.dumps((run, code, public, track, out)))
         status = _wait_for([sys.executable, "-P", "-m", __name__, scratch], timeout)
         if (folder / _REASON).exists():
             message, *notes = json.loads((folder / _REASON).read_text("utf-8"))
@@ -55,13 +58,13 @@ def _wait_for(command: list[str], timeout: float) -> int:
 def _work(folder: Path) -> None:
     # Its scratch files then go with the folder, even if it is killed.
     tempfile.tempdir = str(folder)
-    code, place, name, out = pickle.loads((folder / _JOB).read_bytes())
+    run, code, place, name, out = pickle.loads((folder / _JOB).read_bytes())
     try:
         public = Public(place)
         track = public.manifest.track(name)
         if reason := lacking(code, public, track):
             raise Refusal(f"The code {code.name} cannot run here: {reason}.")
-        run_track(code, public, track, out)
+        run(code, public, track, out)
     except (Refusal, OSError) as error:
         (folder / _REASON).write_text(json.dumps([str(error), *getattr(error, "__notes__", ())]), "utf-8")
 

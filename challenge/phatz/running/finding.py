@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,11 +19,14 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 
 def find_codes(
-    names: Sequence[str | Path] = (), commands: Sequence[str] = (), settings: Settings = ()
+    names: Sequence[str | Path] = (),
+    commands: Sequence[str] = (),
+    settings: Settings = (),
+    find: Callable[[str | Path], Code] = find_code,
 ) -> list[AnyCode]:
     """The codes named, and one for each command; or with neither, all the reference codes."""
     commands = [commands] if isinstance(commands, str) else commands
-    codes: list[AnyCode] = [find_code(name) for name in names or (() if commands else reference_codes())]
+    codes: list[AnyCode] = [find(name) for name in names or (() if commands else reference_codes())]
     codes += [Program.parse(command) for command in commands]
     if len({code.name for code in codes}) < len(codes):
         raise Refusal("Two of the codes have the same name, and their results would be confused. Rename one.")

@@ -17,16 +17,16 @@ from phatz.results.options import ReadOptions
 from phatz.scoring.evaluation import ALL
 from phatz.scoring.scorecard import Scorecard
 from phatz.scoring.statistics import Score
-from phatz.tasks.contract import AnswerKey, Contest, Task, Validation
+from phatz.tasks.contract import AnswerKey, Contest, Finding, Task, Validation
 from phatz.tasks.coverage import rows_in_test
-from phatz.tomography import writing
-from phatz.tomography.binning import UNASSIGNED, Binning
-from phatz.tomography.charts import COMPARED_MERITS, TRUE_NZ
-from phatz.tomography.cosmology import require_pyccl
-from phatz.tomography.entries import Entry
-from phatz.tomography.metrics import METRICS, OF_BINS, OF_FORECAST
-from phatz.tomography.reading import read_entry
-from phatz.tomography.scoring import score_entry
+from phatz.tomo import writing
+from phatz.tomo.binning import UNASSIGNED, Binning
+from phatz.tomo.charts import COMPARED_MERITS, TRUE_NZ
+from phatz.tomo.cosmology import require_pyccl
+from phatz.tomo.entries import Entry
+from phatz.tomo.metrics import METRICS, OF_BINS, OF_FORECAST
+from phatz.tomo.reading import read_entry
+from phatz.tomo.scoring import score_entry
 
 _ENTRY_FORMAT = """\
 A table with `id` and `tomo_bin_index` (or `bin`), in any row order, as CSV, text, FITS, HDF5 or Parquet. Bins are
@@ -40,6 +40,7 @@ _CONVENTIONS = (
     "approximation, multipoles from 100 to 2000, a shape noise of 0.26, a galaxy bias of 1/D(z), and a Gaussian "
     "covariance. Unless the track says otherwise, the survey covers a quarter of the sky with 20 galaxies per arcmin².",
 )
+USUALLY_ASSIGNED = 0.75
 
 
 class Bins(Task):
@@ -95,6 +96,13 @@ class Bins(Task):
     def rewrite(self, entry: Entry, out: Path) -> None:
         refuse_overwriting(out, entry.paths)
         writing.rewrite(entry, out)
+
+    def diagnose(self, card: Scorecard) -> list[Finding]:
+        assigned = card.scores[ALL].get("tomo.assigned", Score())
+        if not assigned.high < USUALLY_ASSIGNED:
+            return []
+        share = METRICS["tomo.assigned"].show(1 - assigned.value)
+        return [Finding("Leaves many out", f"{share} of the objects are in no bin, which adds to the noise.")]
 
     def describe(self, card: Scorecard) -> list[str]:
         return [f"{card.objects:,} objects, of which {card.missing:,} are in no bin."]

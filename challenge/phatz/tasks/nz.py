@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from phatz.arrays import Floats
 from phatz.errors import Refusal
 from phatz.public import Public, Track
 from phatz.results.options import ReadOptions
+from phatz.scoring.scorecard import Scorecard
 from phatz.tasks.bins import Bins, dealt_out
-from phatz.tasks.contract import Contest
-from phatz.tomography.binning import Binning, cell_edges
-from phatz.tomography.charts import COMPARED_ERRORS, MEAN_ERRORS, TRUE_NZ
-from phatz.tomography.entries import Distributions, Entry
-from phatz.tomography.metrics import METRICS, OF_BINS, OF_FORECAST, OF_NZ, S8_ERROR
-from phatz.tomography.reading import read_entry
-from phatz.tomography.writing import write_entry
+from phatz.tasks.contract import Contest, Finding
+from phatz.tomo.binning import Binning, cell_edges
+from phatz.tomo.charts import COMPARED_ERRORS, MEAN_ERRORS, TRUE_NZ
+from phatz.tomo.entries import Distributions, Entry
+from phatz.tomo.forecast import LEAST_UNCERTAINTY
+from phatz.tomo.metrics import MEAN_REQUIREMENT, METRICS, OF_BINS, OF_FORECAST, OF_NZ, S8_ERROR
+from phatz.tomo.reading import read_entry
+from phatz.tomo.writing import write_entry
 
 _ENTRY_FORMAT = """\
 Three parts, as loose files, a folder, or a zip or tar archive. They are known by what they hold, under any names.
@@ -60,6 +63,15 @@ class Nz(Bins):
             raise Refusal(f"{entry.label} has {entry.bins} n(z), and track {track.name} allows {binning.bins} bins.")
         return entry
 
+    def diagnose(self, card: Scorecard) -> list[Finding]:
+        numbers = card.breakdowns.get("tomography", {})
+        if "true_means" not in numbers:
+            return super().diagnose(card)
+        true = np.array(numbers["true_means"], float)
+        errors = numbers["means"] - true
+        found = [_bias(errors / (1 + true)), _confidence(errors, np.array(numbers["uncertainties"]))]
+        return [*found, *super().diagnose(card)]
+
     def write_example(self, stem: Path, public: Public, track: Track) -> None:
         """Every bin has the same broad n(z), and two realisations that lie to either side of it."""
         edges = cell_edges(public.manifest.redshift_range[1])
@@ -71,3 +83,22 @@ class Nz(Bins):
 
 
 TASK = Nz()
+
+
+def _bias(errors: Floats) -> Finding:
+    """`errors` are over 1 + z, and NaN for an empty bin."""
+    worst = np.nanargmax(np.abs(errors))
+    evidence = f"mean of bin {worst} is {abs(errors[worst]):.4f} (1 + z) too {'high' if errors[worst] > 0 else 'low'}"
+    if abs(errors[worst]) > MEAN_REQUIREMENT:
+        return Finding("Biased", f"The {evidence}, where {MEAN_REQUIREMENT} is required.")
+    return Finding("Meets the requirement", f"At worst, the {evidence}.", is_fault=False)
+
+
+def _confidence(errors: Floats, claimed: Floats) -> Finding:
+    if not claimed.any():
+        return Finding("No uncertainty", "It claims none, so every error counts in full.")
+    ratio = np.sqrt(np.nanmean((errors / np.maximum(claimed, LEAST_UNCERTAINTY)) ** 2))
+    evidence = f"The errors of the means are {float(f'{ratio:.2g}'):g} times the uncertainties claimed."
+    if ratio > 2:
+        return Finding("Overconfident", evidence)
+    return Finding("Underconfident", evidence) if ratio < 1 / 3 else Finding("Fair uncertainties", evidence, False)

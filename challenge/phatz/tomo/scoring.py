@@ -15,10 +15,10 @@ from phatz.scoring.evaluation import ALL
 from phatz.scoring.ranking import BLOCKS, jackknife
 from phatz.scoring.scorecard import Scorecard
 from phatz.scoring.statistics import Score
-from phatz.tomography.binning import CELL, UNASSIGNED, Binning, cell_edges, histograms
-from phatz.tomography.cosmology import has_pyccl
-from phatz.tomography.entries import Distributions, Entry
-from phatz.tomography.metrics import METRICS, Census, correctly_binned, measure
+from phatz.tomo.binning import CELL, UNASSIGNED, Binning, cell_edges, histograms
+from phatz.tomo.cosmology import has_pyccl
+from phatz.tomo.entries import Distributions, Entry
+from phatz.tomo.metrics import METRICS, Census, correctly_binned, measure
 
 _OF_AGREEMENT = ("tomo.accuracy", "tomo.balanced_accuracy", "tomo.kappa")
 

@@ -13,9 +13,9 @@ from phatz.errors import Refusal
 from phatz.files import whole
 from phatz.pdfs.forms import Pdfs
 from phatz.tables.write import Meta, Rows, output_format, write_table
-from phatz.tomography.binning import MOST_BINS
-from phatz.tomography.entries import Distributions, Entry
-from phatz.tomography.recognition import FORMAT_VERSION, VERSION_KEY
+from phatz.tomo.binning import MOST_BINS
+from phatz.tomo.entries import Distributions, Entry
+from phatz.tomo.recognition import FORMAT_VERSION, VERSION_KEY
 
 if TYPE_CHECKING:
     import h5py

@@ -11,8 +11,8 @@ from phatz.figures.drawing import QuickChart
 from phatz.figures.plot import COLOURS, GREY, Axis, Plot, Series
 from phatz.scoring.evaluation import ALL
 from phatz.scoring.scorecard import Scorecard
-from phatz.tomography.binning import CELL
-from phatz.tomography.metrics import MEAN_REQUIREMENT
+from phatz.tomo.binning import CELL
+from phatz.tomo.metrics import MEAN_REQUIREMENT
 
 #: A figure of n(z) ends at the redshift that this share of the objects lie below.
 SHOWN_SHARE = 0.998
@@ -72,8 +72,8 @@ def _has_errors(card: Scorecard) -> bool:
 
 
 def _compared_errors(data: Comparison) -> Plot:
-    entries = [entry for entry in data.plotted if _has_errors(entry.card)]
-    return _against_requirement([_errors(e.card, label=e.label, colour=colour_of(i)) for i, e in enumerate(entries)])
+    entries = ((entry, style) for entry, style in data.styled() if _has_errors(entry.card))
+    return _against_requirement([_errors(entry.card, label=entry.legend, **style) for entry, style in entries])
 
 
 def _has_merits(card: Scorecard) -> bool:
@@ -82,10 +82,12 @@ def _has_merits(card: Scorecard) -> bool:
 
 def _compared_merits(data: Comparison) -> Plot:
     series = []
-    for index, entry in enumerate(entry for entry in data.plotted if _has_merits(entry.card)):
-        ratio = entry.card.scores[ALL]["tomo.snr_3x2"].value
-        merit = entry.card.scores[ALL]["tomo.detf_3x2"]
-        series.append(Series([ratio], [merit.value], entry.label, colour_of(index), "", "o", [merit.low], [merit.high]))
+    for entry, style in data.styled():
+        if _has_merits(entry.card):
+            ratio = entry.card.scores[ALL]["tomo.snr_3x2"].value
+            merit = entry.card.scores[ALL]["tomo.detf_3x2"]
+            dot = {**style, "line": "", "marker": "o", "tag": entry.tag, "low": [merit.low], "high": [merit.high]}
+            series.append(Series([ratio], [merit.value], entry.legend, **dot))
     return Plot(Axis("tomo.snr_3x2"), Axis("tomo.detf_3x2"), series)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from phatz.arrays import Floats, Ids, Ints
 from phatz.pdfs.forms import Pdfs, gridded
 from phatz.tables.ids import IdIndex
-from phatz.tomography.binning import UNASSIGNED
+from phatz.tomo.binning import UNASSIGNED
 
 
 @dataclass(frozen=True)

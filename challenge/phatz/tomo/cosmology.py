@@ -8,7 +8,7 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.errors import Refusal
-from phatz.tomography.binning import CELL
+from phatz.tomo.binning import CELL
 
 NEEDS_PYCCL = "needs pyccl. Install phatz with its extra: pip install '.[tomography]'"
 

@@ -7,9 +7,9 @@ import numpy as np
 from phatz.arrays import Bools, Floats, Ints
 from phatz.scoring.declaration import Metric
 from phatz.scoring.ranking import BLOCKS
-from phatz.tomography.binning import CELL, Binning, bin_of, cell_edges, histograms
-from phatz.tomography.entries import Distributions
-from phatz.tomography.forecast import Forecast
+from phatz.tomo.binning import CELL, Binning, bin_of, cell_edges, histograms
+from phatz.tomo.entries import Distributions
+from phatz.tomo.forecast import Forecast
 
 #: LSST's requirement for its first year, and Euclid's.
 MEAN_REQUIREMENT = 0.002

@@ -17,9 +17,9 @@ from phatz.tables.ids import canonical_ids, is_id_name, refuse_repeats, require_
 from phatz.tables.numbers import as_text, numbers
 from phatz.tables.read import is_path
 from phatz.tables.table import Column, Limits, Table
-from phatz.tomography.binning import MOST_BINS, UNASSIGNED, Binning
-from phatz.tomography.entries import Distributions, Entry
-from phatz.tomography.recognition import BIN_NAMES, FORMAT_VERSION, VERSION_KEY, has_bins
+from phatz.tomo.binning import MOST_BINS, UNASSIGNED, Binning
+from phatz.tomo.entries import Distributions, Entry
+from phatz.tomo.recognition import BIN_NAMES, FORMAT_VERSION, VERSION_KEY, has_bins
 
 #: Over all the realisations of an entry.
 MOST_VALUES = 50_000_000

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import phatz
-from phatz.tomography import cosmology
-from phatz.tomography.binning import Binning, cell_edges
-from phatz.tomography.forecast import SHAPE_NOISE, Forecast
+from phatz.tomo import cosmology
+from phatz.tomo.binning import Binning, cell_edges
+from phatz.tomo.forecast import SHAPE_NOISE, Forecast
 from support import command, shared
 
 needs_pyccl = pytest.mark.skipif(not cosmology.has_pyccl(), reason="pyccl is not installed")

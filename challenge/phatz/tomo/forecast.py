@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.tomography.binning import CELL, Binning
-from phatz.tomography.cosmology import FIDUCIAL, NODE_STEP, STEPS, Cosmologies, cosmologies
+from phatz.tomo.binning import CELL, Binning
+from phatz.tomo.cosmology import FIDUCIAL, NODE_STEP, STEPS, Cosmologies, cosmologies
 
 #: The scatter of one component of a galaxy's ellipticity.
 SHAPE_NOISE = 0.26
@@ -71,6 +71,16 @@ class Forecast:
     @cached_property
     def _multipoles(self) -> Floats:
         return (self._band_edges[1:] + self._band_edges[:-1]) / 2
+
+    @cached_property
+    def _modes(self) -> Floats:
+        return (2 * self._multipoles + 1) * np.diff(self._band_edges) * self.binning.sky_fraction
+
+    @cached_property
+    def _noise(self) -> Floats:
+        """Of each tracer."""
+        per_steradian = self.shares.sum(axis=1) * self.binning.density * ARCMIN2_PER_STERADIAN
+        return np.r_[SHAPE_NOISE**2 / per_steradian, 1 / per_steradian]
 
     @cached_property
     def _tables(self) -> Cosmologies:
@@ -133,11 +143,8 @@ class Forecast:
 
     def _fisher(self, derivatives: Floats, tracers: slice) -> Floats:
         """½ Σ (2ℓ + 1) Δℓ f_sky tr(C⁻¹ ∂C C⁻¹ ∂C), where C has the noise in it."""
-        per_steradian = self.shares.sum(axis=1) * self.binning.density * ARCMIN2_PER_STERADIAN
-        noise = np.diag(np.r_[SHAPE_NOISE**2 / per_steradian, 1 / per_steradian])
-        observed = (self._spectra[0] + noise)[:, tracers, tracers]
-        modes = (2 * self._multipoles + 1) * np.diff(self._band_edges) * self.binning.sky_fraction
-        relative = np.linalg.inv(observed) @ derivatives * np.sqrt(modes / 2)[:, None, None]
+        observed = (self._spectra[0] + np.diag(self._noise))[:, tracers, tracers]
+        relative = np.linalg.inv(observed) @ derivatives * np.sqrt(self._modes / 2)[:, None, None]
         return relative.reshape(len(relative), -1) @ relative.mT.reshape(len(relative), -1).T
 
     @cached_property

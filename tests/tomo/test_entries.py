@@ -9,9 +9,9 @@ import pytest
 
 import phatz
 from phatz import Refusal
-from phatz.tomography.binning import Binning
-from phatz.tomography.reading import read_entry
-from phatz.tomography.writing import rewrite
+from phatz.tomo.binning import Binning
+from phatz.tomo.reading import read_entry
+from phatz.tomo.writing import rewrite
 
 EDGES = np.linspace(0, 2, 41)
 MIDDLES = (EDGES[1:] + EDGES[:-1]) / 2

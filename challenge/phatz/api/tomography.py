@@ -1,0 +1,117 @@
+"""`tomography`."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from phatz.api.modelling import with_templates
+from phatz.catalogues.options import ReadingOptions
+from phatz.catalogues.photometry import Photometry
+from phatz.catalogues.read import Catalogue, open_catalogue
+from phatz.chunks import check_scheduler
+from phatz.errors import Refusal
+from phatz.estimation.contract import Training
+from phatz.files import refuse_overwriting, user_path
+from phatz.running import surveys
+from phatz.running.finding import Settings, with_settings
+from phatz.tables.numbers import weights
+from phatz.tomo import running
+from phatz.tomo.binning import Binning
+from phatz.tomo.contract import WEIGHT
+from phatz.tomo.finding import find_any_code, for_task
+from phatz.tomo.writing import check_output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_CODE = "fusion-nz"
+log = logging.getLogger("phatz")
+
+
+def tomography(
+    catalogue: Any,
+    train: Any,
+    edges: str | Sequence[float],
+    out: str | Path,
+    *,
+    code: str | Path = DEFAULT_CODE,
+    weight: str | None = None,
+    where: str | None = None,
+    report: str | Path | None = None,
+    settings: Settings = (),
+    seed: int = 0,
+    scheduler: str | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> "pd.DataFrame":
+    """Sort a survey into bins, and write them to `out` with each bin's n(z) and realisations of it.
+
+    `catalogue` is the survey, which is streamed, and `train` has the same bands and redshifts; `where` is a cut on
+    `train`. `edges` are the redshifts that the bins should lie between. `weight` names the survey's lensing weights,
+    which are used in `train` too if it has them. `report` is a folder for the figure and tables. `reading` is as for
+    `import_catalogue`, and holds for both catalogues. The table returned has a row for each bin.
+    """
+    out = user_path(out)
+    binning = Binning.between(edges)
+    if binning.edges is None:
+        raise Refusal("Give the edges of the bins, like: --edges 0,0.5,1,3")
+    check_output(out, has_distributions=True)
+    (found,) = with_settings([find_any_code(code)], settings)
+    inputs = [*found.files, *surveys.files_of(catalogue), *surveys.files_of(train), *surveys.curve_files(reading)]
+    refuse_overwriting(out, inputs)
+    if report is not None:
+        if user_path(report).is_file():
+            raise Refusal(f"{report} is a file. Give --report a folder.")
+        refuse_overwriting(user_path(report))
+    found = for_task(found, "nz")
+    if scheduler:
+        check_scheduler(scheduler)
+
+    data = replace(_training(train, where, weight, reading), seed=seed)
+    survey = _survey(catalogue, data, weight, reading)
+
+    def objects() -> Iterator[Photometry]:
+        for chunk in surveys.distinct_objects(survey, surveys.label_of(catalogue), [weight] if weight else []):
+            if weight is None:
+                yield replace(chunk, columns={})
+            else:
+                # An object with no photometry is in no bin, so it needs no weight.
+                needed = np.where(chunk.has_data, 0.0, np.nan)
+                yield replace(
+                    chunk, columns={WEIGHT: weights(chunk.columns[weight], needed, weight, survey.table.source)}
+                )
+
+    outcome = running.run(found, data, binning, objects, out, scheduler=scheduler)
+    table = outcome.table(binning.edges)
+    for index in np.flatnonzero(outcome.counts == 0):
+        log.info(f"Bin {index} is empty: too few objects of the survey or of the training set fall in it.")
+    if report is not None:
+        from phatz.reporting.folder import publish
+        from phatz.reporting.tomography import tomography_report
+
+        facts = {"survey": surveys.label_of(catalogue), "code": found.name, "training": len(data), "weight": weight}
+        publish(user_path(report), tomography_report(outcome, table, facts))
+    return table
+
+
+def _training(train: Any, where: str | None, weight: str | None, reading: ReadingOptions) -> Training:
+    labelled = open_catalogue(train, labelled=True, others=surveys.roles(where, None, ()), **reading)
+    if weight and labelled.table.find(weight):
+        log.info(f"The training set has {weight} too, and is weighted by it.")
+    else:
+        weight = None
+    return with_templates(surveys.labelled_training(labelled, where, weight, ()))
+
+
+def _survey(catalogue: Any, data: Training, weight: str | None, reading: ReadingOptions) -> Catalogue:
+    bands = data.photometry.bands
+    curves = dict(zip(bands, data.filters, strict=False))
+    unlabelled: ReadingOptions = {**reading, "redshift": None, "filters": None}
+    roles = {weight: "lensing weights"} if weight else {}
+    survey = open_catalogue(catalogue, expected=bands, curves=curves, others=roles, **unlabelled)
+    if weight:
+        survey.table.require(weight)
+    return survey

@@ -26,7 +26,7 @@ def tomography_report(outcome: Outcome, table: "pd.DataFrame", facts: Mapping[st
     middles = edges[1:] - CELL / 2
     densities = distributions.probabilities(edges) / CELL
     band = distributions.band(edges)
-    filled = np.flatnonzero(outcome.counts)
+    filled = np.flatnonzero(outcome.counts).tolist()
 
     def draw(ax: "Axes", _: None) -> None:
         for index in filled:

@@ -41,7 +41,7 @@ def _distributions(card: Scorecard) -> Plot:
     edges = CELL * np.arange(cells + 1)
     estimated = numbers.get("nz")
     series = []
-    for index in np.flatnonzero(true.any(axis=1)):
+    for index in np.flatnonzero(true.any(axis=1)).tolist():
         colour = colour_of(index)
         series.append(Series.steps(edges, true[index, :cells], f"bin {index}", colour=colour, fill=True))
         if estimated:

@@ -79,8 +79,8 @@ class Selection:
 def fit_selection(features: Floats, probabilities: Floats, in_survey: Floats, weight: Floats) -> Selection:
     """Each argument has a row for every training object and every object of a sample of the survey.
 
-    `features` are functions of the photometry. `probabilities` is (objects, cells of redshift), as the training set has it
-    at each object's photometry. `in_survey` is 1 or 0, and `weight` has a mean of 1 in each set.
+    `features` are functions of the photometry. `probabilities` is (objects, cells of redshift), as the training set
+    has it at each object's photometry. `in_survey` is 1 or 0, and `weight` has a mean of 1 in each set.
     """
     edges = np.quantile(features, np.sin(np.linspace(0, np.pi / 2, CELLS + 1)[1:-1]) ** 2, axis=0).T
     selection = Selection(edges, [], np.zeros(0), np.zeros(0))
@@ -90,7 +90,8 @@ def fit_selection(features: Floats, probabilities: Floats, in_survey: Floats, we
     fit = problem.grown(problem.fitted([], np.zeros(0)), of_photometry, MOST_TERMS)
     fit = problem.grown(fit, every_axis, MOST_TERMS // 4)
     # A term that was chosen before the later ones were known is chosen again, or dropped.
-    for term in sorted(fit.terms[::-1], key=lambda term: term.axis not in of_photometry):
+    latest_first = fit.terms[::-1]
+    for term in sorted(latest_first, key=lambda term: term.axis not in of_photometry):
         axes = of_photometry if term.axis in of_photometry else every_axis
         fit = problem.grown(problem.without(fit, term), axes, 1)
     scatter = np.linalg.cholesky(np.linalg.inv(fit.curvature))

@@ -7,15 +7,21 @@ import numpy as np
 
 from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
+from phatz.estimation.bounds import BLOCK, Boxes, bound
 from phatz.estimation.models import Models
 from phatz.kernels import fast, inline
+from phatz.pdfs.elementary import uncounted
 
 #: Objects that are fitted with one template before the next, so that it stays in the fastest cache.
 TILE = 16
 #: Beyond this Δχ², a model has no weight.
 NEGLIGIBLE = 80.0
-#: What is kept of an object's best fit: its place between the nodes, its template, and its χ² at a node and between.
-_NODE, _TEMPLATE, _LEAST, _REFINED = range(4)
+#: Fits whose χ² are this close differ by rounding alone, and the first is taken.
+TIE = 1e-7
+#: What is kept of a template's best fit: its place between the nodes, and its χ² at a node and between.
+_PLACE, _LOWEST, _REFINED = range(3)
+#: One template's part of a `_Grid`: `bands`, and its shape, cap and penalty.
+_Model = tuple[tuple[int, ...], Floats, Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -59,13 +65,51 @@ class _Grid(NamedTuple):
         )
 
 
+class _Objects(NamedTuple):
+    #: (objects, bands): f, 1/σ² and f/σ². With a template error, 1/σ² is made the least that it is at any redshift.
+    flux: Floats
+    inverse: Floats
+    weighted: Floats
+    #: Of each object: the χ² of no flux, and the bin of the prior.
+    empty: Floats
+    bins: Ints
+
+
+class _Workspace(NamedTuple):
+    #: What `weigh` gives.
+    inverse: Floats
+    empty: Floats
+    #: Of one object and template, at each redshift.
+    chi2: Floats
+    #: What `bound` gives: for each object of a tile, and for one of them.
+    lower: Floats
+    central: Floats
+    #: (objects of a tile, templates, 3): see `_PLACE`.
+    fits: Floats
+
+
+class _Best(NamedTuple):
+    """A `Fit`, with a place between the nodes for its redshift."""
+
+    pdf: Floats
+    place: Floats
+    template: Ints
+    chi2: Floats
+
+
 def fit_templates(models: Models, photometry: Photometry, marginalise: bool = True) -> Fit:
     """The PDF is the sum over templates, or else follows the best template at each redshift."""
+    count = len(photometry)
+    nodes = len(models.grid)
     flux, variance = (np.ascontiguousarray(values) for values in models.data(photometry))
-    bins = np.zeros(len(photometry), np.int64) if models.prior is None else models.prior.bins(photometry)
-    pdf, best = _fit_all(_Grid.of(models), flux, variance, bins, marginalise)
-    z = np.interp(best[:, _NODE], np.arange(len(models.grid)), models.grid)
-    return Fit(pdf, z, best[:, _TEMPLATE].astype(int), best[:, _LEAST])
+    inverse = 1 / variance
+    weighted = flux * inverse
+    bins = np.zeros(count, np.int64) if models.prior is None else models.prior.bins(photometry)
+    objects = _Objects(flux, inverse, weighted, (flux * weighted).sum(axis=1), bins)
+    grid = _Grid.of(models)
+    best = _Best(np.empty((count, nodes)), np.empty(count), np.empty(count, np.int64), np.empty(count))
+    _fit_all(grid, Boxes.around(grid.shapes, grid.penalty, grid.classes), objects, variance, marginalise, best)
+    return Fit(best.pdf, np.interp(best.place, np.arange(nodes), models.grid), best.template, best.chi2)
 
 
 @fast
@@ -117,53 +161,83 @@ def _bits(value: float) -> np.int64:
 
 
 @fast
-def _fit_all(grid: _Grid, flux: Floats, variance: Floats, bins: Ints, marginalise: bool) -> tuple[Floats, Floats]:
-    """The PDFs, and the best fits. Nothing the size of the whole grid is kept for an object."""
+def _fit_all(grid: _Grid, boxes: Boxes, objects: _Objects, variance: Floats, marginalise: bool, best: _Best) -> None:
+    templates, bands, nodes = grid.shapes.shape
+    blocks = boxes.centre.shape[1]
+    tile = 1 if len(grid.errors) else TILE
+    work = _Workspace(
+        np.empty((bands, nodes)),
+        np.empty(nodes),
+        np.empty(nodes),
+        np.empty((tile, blocks)),
+        np.empty(blocks),
+        np.empty((tile, templates, 3)),
+    )
+    for first in range(0, len(variance), tile):
+        if len(grid.errors):
+            weigh(objects.flux[first], variance[first], grid.errors, work.inverse, work.empty)
+            for band in range(bands):
+                objects.inverse[first, band] = _lowest(work.inverse[band])
+        _fit_tile(grid, boxes, objects, first, min(first + tile, len(variance)), marginalise, work, best)
+
+
+@uncounted
+def _fit_tile(
+    grid: _Grid, boxes: Boxes, objects: _Objects, first: int, end: int, marginalise: bool, work: _Workspace, best: _Best
+) -> None:
+    """Fit the objects from `first` to `end`, each over those redshifts of each template that its bounds allow."""
     templates, _, nodes = grid.shapes.shape
-    bands = len(grid.bands)
-    by_redshift = len(grid.errors) > 0
-    pdf = np.empty((len(flux), nodes))
-    best = np.full((len(flux), 4), 1e300)
-    chi2 = np.empty(nodes)
-    inverse = 1 / variance
-    weighted = flux * inverse
-    total = (flux * weighted).sum(axis=1)
-    tile = 1 if by_redshift else TILE
-    inverse_at = np.empty((bands, nodes))
-    total_at = np.empty(nodes)
-    for start in range(0, len(flux), tile):
-        stop = min(start + tile, len(flux))
+    blocks = len(work.central) // templates
+    least = best.chi2
+    for i in range(first, end):
         # Without marginalising, a row holds the least χ² at each redshift until the end.
-        pdf[start:stop] = 0.0 if marginalise else 1e300
-        if by_redshift:
-            weigh(flux[start], variance[start], grid.errors, inverse_at, total_at)
-        for template in range(templates):
-            shape = grid.shapes[template]
-            cap = grid.cap[template]
-            for i in range(start, stop):
-                penalty = grid.penalty[bins[i], grid.classes[template]]
-                if by_redshift:
-                    lowest = _row_by_redshift(grid.bands, shape, cap, penalty, flux[i], inverse_at, total_at, chi2)
-                else:
-                    lowest = _row(grid.bands, shape, cap, penalty, weighted[i], inverse[i], total[i], chi2)
-                if lowest <= best[i, _LEAST] + NEGLIGIBLE:
-                    _absorb(chi2, lowest, template, marginalise, pdf[i], best[i])
-        for i in range(start, start if marginalise else stop):
-            row = pdf[i]
-            least = best[i, _LEAST]
-            for k in range(nodes):
-                row[k] = _weight(row[k] - least)
-    return pdf, best
+        best.pdf[i].fill(0.0 if marginalise else 1e300)
+        bound(
+            grid.bands, boxes, objects.flux[i], objects.inverse[i], objects.bins[i], work.lower[i - first], work.central
+        )
+        # The likeliest block is tried first, so that the others have a good fit to beat.
+        template, block = divmod(_first_within(work.central, 0, len(work.central), _lowest(work.central)), blocks)
+        least[i] = _fit_span(grid, objects, i, template, block * BLOCK, min((block + 1) * BLOCK, nodes), work)
+
+    for template in range(templates):
+        for i in range(first, end):
+            fit = work.fits[i - first, template]
+            fit[_LOWEST] = 1e300
+            lower = work.lower[i - first, template * blocks : (template + 1) * blocks]
+            # The 1 is room for rounding.
+            first_block, last_block = _ends_within(lower, least[i] + NEGLIGIBLE + 1)
+            if first_block > last_block:
+                continue
+            start = first_block * BLOCK
+            stop = min((last_block + 1) * BLOCK, nodes)
+            lowest = _fit_span(grid, objects, i, template, start, stop, work)
+            if lowest <= least[i] + NEGLIGIBLE:
+                least[i] = _absorb(work.chi2, start, stop, lowest, least[i], marginalise, best.pdf[i])
+                _refine(work.chi2, start, stop, lowest, fit)
+
+    for i in range(first, end):
+        best.template[i] = _best_template(work.fits[i - first], least[i])
+        best.place[i] = work.fits[i - first, best.template[i], _PLACE]
+        if not marginalise:
+            _to_weights(best.pdf[i], least[i])
 
 
-@fast
-def _row(
-    bands: tuple[int, ...], shape: Floats, cap: Floats, penalty: Floats, weighted: Floats, inverse: Floats,
-    total: float, chi2: Floats,
-) -> float:  # fmt: skip
-    """One object's χ² for one template, at every redshift. Returns the lowest."""
+@inline
+def _fit_span(grid: _Grid, objects: _Objects, i: int, template: int, start: int, stop: int, work: _Workspace) -> float:
+    """Fill `work.chi2` for one object and template, at the nodes from `start` to `stop`. Returns the lowest."""
+    penalty = grid.penalty[objects.bins[i], grid.classes[template]]
+    model = (grid.bands, grid.shapes[template], grid.cap[template], penalty)
+    if len(grid.errors):
+        return _row_by_redshift(model, objects.flux[i], work.inverse, work.empty, start, stop, work.chi2)
+    return _row(model, objects.weighted[i], objects.inverse[i], objects.empty[i], start, stop, work.chi2)
+
+
+@uncounted
+def _row(model: _Model, weighted: Floats, inverse: Floats, total: float, start: int, stop: int, chi2: Floats) -> float:
+    """With errors that are the same at every redshift."""
+    bands, shape, cap, penalty = model
     lowest = _bits(np.inf)
-    for k in range(len(chi2)):
+    for k in range(np.uint64(start), np.uint64(stop)):
         cross = square = 0.0
         for band in range(len(bands)):
             cross += weighted[band] * shape[band, k]
@@ -173,14 +247,14 @@ def _row(
     return np.int64(lowest).view(np.float64)
 
 
-@fast
+@uncounted
 def _row_by_redshift(
-    bands: tuple[int, ...], shape: Floats, cap: Floats, penalty: Floats, flux: Floats, inverse: Floats,
-    total: Floats, chi2: Floats,
-) -> float:  # fmt: skip
-    """The same, for errors that depend on redshift."""
+    model: _Model, flux: Floats, inverse: Floats, total: Floats, start: int, stop: int, chi2: Floats
+) -> float:
+    """With errors that depend on redshift."""
+    bands, shape, cap, penalty = model
     lowest = _bits(np.inf)
-    for k in range(len(chi2)):
+    for k in range(np.uint64(start), np.uint64(stop)):
         cross = square = 0.0
         for band in range(len(bands)):
             weighted = inverse[band, k] * shape[band, k]
@@ -191,29 +265,80 @@ def _row_by_redshift(
     return np.int64(lowest).view(np.float64)
 
 
-@fast
-def _absorb(chi2: Floats, lowest: float, template: int, marginalise: bool, pdf: Floats, best: Floats) -> None:
-    """Add one template's row to an object's PDF, and to its best fit so far."""
-    least = min(lowest, best[_LEAST])
+@uncounted
+def _absorb(chi2: Floats, start: int, stop: int, lowest: float, least: float, marginalise: bool, pdf: Floats) -> float:
+    """Add one template's χ² to an object's PDF. `least` is the least χ² so far, and the new one is returned."""
+    if marginalise and lowest < least:
+        rescale = _weight(least - lowest)
+        for k in range(len(pdf)):
+            pdf[k] *= rescale
+    least = min(least, lowest)
     if marginalise:
-        rescale = _weight(best[_LEAST] - least)
-        for k in range(len(pdf)):
-            pdf[k] = pdf[k] * rescale + _weight(chi2[k] - least)
+        for k in range(np.uint64(start), np.uint64(stop)):
+            pdf[k] += _weight(chi2[k] - least)
     else:
-        for k in range(len(pdf)):
+        for k in range(np.uint64(start), np.uint64(stop)):
             pdf[k] = min(pdf[k], chi2[k])
-    best[_LEAST] = least
+    return least
 
-    # Of fits that differ by rounding alone, the first.
-    node = np.int32(len(chi2))
-    for k in range(len(chi2)):
-        node = min(node, np.int32(k) if chi2[k] <= lowest + 1e-7 else np.int32(len(chi2)))
-    step = 0.0
-    if 0 < node < len(chi2) - 1:
+
+@uncounted
+def _refine(chi2: Floats, start: int, stop: int, lowest: float, fit: Floats) -> None:
+    """Fill `fit` from the parabola through the lowest χ² and those on either side."""
+    node = _first_within(chi2, start, stop, lowest + TIE)
+    fit[_PLACE] = node
+    fit[_LOWEST] = fit[_REFINED] = lowest
+    if start < node < stop - 1:
         curvature = chi2[node - 1] + chi2[node + 1] - 2 * chi2[node]
         fall = chi2[node - 1] - chi2[node + 1]
         if curvature > 1e-4:
             step = fall / (2 * curvature)
-            lowest = max(lowest - fall * step / 4, 0.0)
-    if lowest < best[_REFINED] - 1e-7:
-        best[_NODE], best[_TEMPLATE], best[_REFINED] = node + step, template, lowest
+            fit[_PLACE] += step
+            fit[_REFINED] = max(lowest - fall * step / 4, 0.0)
+
+
+@uncounted
+def _best_template(fits: Floats, least: float) -> int:
+    """Of those that have any weight at a node, the one that fits best between the nodes."""
+    best = 0
+    refined = np.inf
+    for template in range(len(fits)):
+        if fits[template, _LOWEST] <= least + NEGLIGIBLE and fits[template, _REFINED] < refined - TIE:
+            best = template
+            refined = fits[template, _REFINED]
+    return best
+
+
+@uncounted
+def _to_weights(chi2: Floats, least: float) -> None:
+    for k in range(len(chi2)):
+        chi2[k] = _weight(chi2[k] - least)
+
+
+@inline
+def _lowest(values: Floats) -> float:
+    lowest = _bits(np.inf)
+    for k in range(len(values)):
+        lowest = min(lowest, _bits(values[k]))
+    return np.int64(lowest).view(np.float64)
+
+
+@inline
+def _first_within(values: Floats, start: int, stop: int, limit: float) -> int:
+    """The first place from `start` to `stop` whose value is at most `limit`. A loop with no exit is vectorised."""
+    last = np.uint32(stop - 1)
+    first = last
+    for k in range(np.uint64(start), np.uint64(stop)):
+        first = min(first, np.uint32(k) if values[k] <= limit else last)
+    return np.int64(first)
+
+
+@inline
+def _ends_within(values: Floats, limit: float) -> tuple[int, int]:
+    """The first and the last place whose value is at most `limit`; out of order if there is none."""
+    first = len(values)
+    last = -1
+    for k in range(len(values)):
+        first = min(first, k if values[k] <= limit else len(values))
+        last = max(last, k if values[k] <= limit else -1)
+    return first, last

@@ -3,23 +3,29 @@
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.kernels import kernel
+from phatz.kernels import kernel, summing
+from phatz.pdfs.elementary import exp
 
 #: In units of a component's width. Linear interpolation between these keeps the CDF within 4 × 10⁻⁵.
 KNOTS = np.linspace(-6, 6, 301)
 
 
-@kernel
+@summing
 def density(x: Floats, weights: Floats, means: Floats, widths: Floats) -> Floats:
     """Unnormalised densities at ascending redshifts `x`, of shape (1 or objects, redshifts)."""
     y = np.zeros((len(weights), x.shape[1]))
     for i in range(len(y)):
         knots = x[min(i, len(x) - 1)]
         for c in range(weights.shape[1]):
-            mean, width = means[i, c], widths[i, c]
+            mean = means[i, c]
+            width = widths[i, c]
+            height = weights[i, c] / width
+            fall = -0.5 / width**2
             # Cut inside the outermost knots: a sliver left there would be spread over the gap to the next component.
-            for k in range(np.searchsorted(knots, mean - 5.99 * width), np.searchsorted(knots, mean + 5.99 * width)):
-                y[i, k] += weights[i, c] / width * np.exp(-0.5 * ((knots[k] - mean) / width) ** 2)
+            start = np.searchsorted(knots, mean - 5.99 * width)
+            stop = np.searchsorted(knots, mean + 5.99 * width)
+            for k in range(np.uint64(start), np.uint64(stop)):
+                y[i, k] += height * exp(fall * (knots[k] - mean) ** 2)
     return y
 
 

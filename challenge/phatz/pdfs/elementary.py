@@ -1,0 +1,46 @@
+"""Parts for kernels that must compile to vector instructions, which a call of NumPy's `exp` or `log` prevents."""
+
+import math
+
+import numba
+import numpy as np
+
+from phatz.kernels import inline
+
+#: As `kernels.fast`, for one that makes no array. It keeps no count of references, which each view would lock.
+uncounted = numba.njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz", "arcp"}, _nrt=False
+)
+
+_LN2 = math.log(2)
+_MANTISSA = 52
+_BIAS = 1023
+_ROOT_HALF = int(np.float64(0.5**0.5).view(np.int64))
+#: The highest powers first: of e^x, and of artanh(x)/x in x².
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_ARTANH_SERIES = tuple(1 / power for power in range(17, 0, -2))
+
+
+@inline
+def exp(x: float) -> float:
+    """e^x to 10⁻¹³, for x up to 700. It stops falling at e^−700."""
+    x = max(x, -700.0)
+    twos = np.rint(x * (1 / _LN2))
+    rest = x - twos * _LN2
+    series = 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * rest + coefficient
+    return series * np.int64((np.int64(twos) + _BIAS) << _MANTISSA).view(np.float64)
+
+
+@inline
+def log(x: float) -> float:
+    """ln x to 10⁻¹³, for x from 10⁻³⁰⁰ to 10³⁰⁰."""
+    bits = np.float64(x).view(np.int64)
+    twos = (bits - _ROOT_HALF) >> _MANTISSA
+    near_one = np.int64(bits - (twos << _MANTISSA)).view(np.float64)
+    ratio = (near_one - 1) / (near_one + 1)
+    series = 0.0
+    for coefficient in _ARTANH_SERIES:
+        series = series * (ratio * ratio) + coefficient
+    return twos * _LN2 + 2 * ratio * series

@@ -1,0 +1,18 @@
+import numpy as np
+
+from phatz.pdfs import elementary, mixtures
+
+
+def test_exp_and_log_equal_numpys():
+    x = np.r_[0, np.random.default_rng(0).uniform(-1, 1, 2000) ** 5 * 690]
+    np.testing.assert_allclose([elementary.exp(value) for value in x], np.exp(x), rtol=1e-13)
+    np.testing.assert_allclose([elementary.log(value) for value in np.exp(x)], np.log(np.exp(x)), rtol=1e-13)
+
+
+def test_a_mixtures_density_equals_the_plain_sum():
+    rng = np.random.default_rng(0)
+    weights, means, widths = rng.uniform(0.01, 1, (3, 20, 4))
+    x = np.sort(rng.uniform(-3, 4, (20, 200)))
+    pulls = (x[:, :, None] - means[:, None]) / widths[:, None]
+    terms = (weights / widths)[:, None] * np.exp(-(pulls**2) / 2) * (np.abs(pulls) < 5.99)
+    np.testing.assert_allclose(mixtures.density(x, weights, means, widths), terms.sum(axis=2), rtol=1e-12)

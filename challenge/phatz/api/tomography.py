@@ -90,7 +90,7 @@ def tomography(
         log.info(f"Bin {index} is empty: too few objects of the survey or of the training set fall in it.")
     if report is not None:
         from phatz.reporting.folder import publish
-        from phatz.reporting.tomography import tomography_report
+        from phatz.tomo.report import tomography_report
 
         facts = {"survey": surveys.label_of(catalogue), "code": found.name, "training": len(data), "weight": weight}
         publish(user_path(report), tomography_report(outcome, table, facts))

@@ -4,22 +4,23 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from phatz.content import template
 from phatz.figures.drawing import GREY, Chart
-from phatz.reporting.downloads import as_csv
-from phatz.reporting.folder import Files
 from phatz.tomo.binning import CELL, cell_edges
 from phatz.tomo.charts import NZ_LABEL, cells_shown, colour_of
 from phatz.tomo.running import Outcome
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
 
-def tomography_report(outcome: Outcome, table: "pd.DataFrame", facts: Mapping[str, Any]) -> Files:
-    """`table` is the outcome's. `facts` name the `survey`, its `weight`, the `code`, and the size of the `training`."""
+def tomography_report(outcome: Outcome, table: pd.DataFrame, facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Each file's text or bytes, by name.
+
+    `table` is the outcome's. `facts` name the `survey`, its `weight`, the `code`, and the size of the `training`.
+    """
     distributions = outcome.distributions
     assert distributions is not None
     edges = cell_edges(distributions.nz.x.max())
@@ -43,9 +44,9 @@ def tomography_report(outcome: Outcome, table: "pd.DataFrame", facts: Mapping[st
         ax.legend(loc="upper right", fontsize=7)
 
     figure = Chart("nz", "The n(z) of each bin", "", draw)
-    files: Files = {f"nz.{form}": content for form, content in figure.render(None, ("svg", "pdf")).items()}
+    files: dict[str, Any] = {f"nz.{form}": content for form, content in figure.render(None, ("svg", "pdf")).items()}
     columns = {"z": middles.round(6), **{f"bin_{index}": density for index, density in enumerate(densities)}}
-    files["nz.csv"] = as_csv([dict(zip(columns, row, strict=True)) for row in np.array([*columns.values()]).T.tolist()])
+    files["nz.csv"] = pd.DataFrame(columns).to_csv(index=False)
     files["bins.csv"] = table.to_csv(index=False)
     files["index.html"] = template("tomography.html").render(bins=table.to_dict("records"), **facts)
     return files

@@ -86,7 +86,7 @@ class Difference:
 
     @property
     def size(self) -> str:
-        return f"{self.gap.lstrip('+-')} ± {self.margin}"
+        return f"{self.gap.lstrip('+-')}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{self.margin}"
 
 
 def margin_of(score: Score) -> float:

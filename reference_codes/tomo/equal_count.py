@@ -1,6 +1,7 @@
 """Bins that hold equal shares of the training set, and a forest that sorts objects into them.
 
-It is the baseline of LSST DESC's tomo_challenge. With `code`, that code's point estimates sort the objects instead.
+It is the baseline of LSST DESC's tomo_challenge. A track's own edges are taken if it has any. With `code`, that code's
+point estimates sort the objects instead.
 """
 
 from phatz.estimation import Photometry

@@ -81,7 +81,9 @@ def test_an_nz_track_ranks_at_the_close_by_the_error_of_s8(tmp_path):
     ]
     assert [(record["team"], record["rank_range"]) for record in records] == [("right", [1, 1]), ("off", [2, 2])]
     assert records[1]["metrics"]["tomo.rms_mean"] == pytest.approx(0.1, abs=0.015)
-    assert (folder / "site/entries" / str(records[0]["number"]) / "mean-errors.svg").is_file()
+    pages = [folder / "site/entries" / str(record["number"]) for record in records]
+    assert (pages[0] / "mean-errors.svg").is_file()
+    assert ["Overconfident" in (page / "index.html").read_text("utf-8") for page in pages] == [False, True]
 
 
 def test_while_an_nz_challenge_is_open_two_builds_that_differ_only_in_their_truths_show_the_same(tmp_path, monkeypatch):

@@ -83,6 +83,10 @@ def test_what_is_written_reads_back_the_same(tmp_path, name):
             archive.extractall(written := tmp_path / "unpacked")
         with h5py.File(written / "nz.hdf5") as file:
             assert file["ancil/n_objects"][:].tolist() == [1, 2]
+    else:
+        with h5py.File(written) as file:
+            lengths = [{len(array) for array in group.values()} for group in file.values()]
+        assert all(len(each) == 1 for each in lengths), "qp refuses a group whose arrays differ in length"
     again = read_entry(written, Binning())
     assert again.bins_of(np.arange(5)).tolist() == [0, 1, 1, -1, -1]
     assert again.distributions.means == pytest.approx([0.5, 1.0], abs=1e-5)

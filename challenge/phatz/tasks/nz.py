@@ -69,7 +69,9 @@ class Nz(Bins):
             return super().diagnose(card)
         true = np.array(numbers["true_means"], float)
         errors = numbers["means"] - true
-        found = [_bias(errors / (1 + true)), _confidence(errors, np.array(numbers["uncertainties"]))]
+        noise = np.array(numbers["true_noise"], float)
+        claimed = np.array(numbers["uncertainties"])
+        found = [_bias(errors / (1 + true), noise / (1 + true)), _confidence(errors, claimed, noise)]
         return [*found, *super().diagnose(card)]
 
     def write_example(self, stem: Path, public: Public, track: Track) -> None:
@@ -85,20 +87,24 @@ class Nz(Bins):
 TASK = Nz()
 
 
-def _bias(errors: Floats) -> Finding:
-    """`errors` are over 1 + z, and NaN for an empty bin."""
+def _bias(errors: Floats, noise: Floats) -> Finding:
+    """Both are over 1 + z, and NaN for an empty bin. `noise` is that of the true means, from sampling."""
     worst = np.nanargmax(np.abs(errors))
     evidence = f"mean of bin {worst} is {abs(errors[worst]):.4f} (1 + z) too {'high' if errors[worst] > 0 else 'low'}"
-    if abs(errors[worst]) > MEAN_REQUIREMENT:
+    if abs(errors[worst]) <= MEAN_REQUIREMENT:
+        return Finding("Meets the requirement", f"At worst, the {evidence}.", is_fault=False)
+    if (np.abs(errors) > np.maximum(MEAN_REQUIREMENT, 3 * noise)).any():
         return Finding("Biased", f"The {evidence}, where {MEAN_REQUIREMENT} is required.")
-    return Finding("Meets the requirement", f"At worst, the {evidence}.", is_fault=False)
+    return Finding("No clear bias", f"The {evidence}, but the truth has too few objects to be sure.", is_fault=False)
 
 
-def _confidence(errors: Floats, claimed: Floats) -> Finding:
+def _confidence(errors: Floats, claimed: Floats, noise: Floats) -> Finding:
     if not claimed.any():
         return Finding("No uncertainty", "It claims none, so every error counts in full.")
-    ratio = np.sqrt(np.nanmean((errors / np.maximum(claimed, LEAST_UNCERTAINTY)) ** 2))
-    evidence = f"The errors of the means are {float(f'{ratio:.2g}'):g} times the uncertainties claimed."
+    ratio = np.sqrt(np.nanmean((errors / np.hypot(np.maximum(claimed, LEAST_UNCERTAINTY), noise)) ** 2))
+    evidence = (
+        f"The errors of the means are {float(f'{ratio:.2g}'):g} times what its claims and the truth's own noise allow."
+    )
     if ratio > 2:
         return Finding("Overconfident", evidence)
     return Finding("Underconfident", evidence) if ratio < 1 / 3 else Finding("Fair uncertainties", evidence, False)

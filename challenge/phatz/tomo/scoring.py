@@ -94,10 +94,10 @@ def _breakdowns(entry: Entry, assigned: Ints, truth: Truth, binning: Binning, di
     """`true_nz` and `nz` are (bins, cells) of the share of all objects per unit of redshift."""
     # The farthest object would set the range otherwise, and show its redshift.
     edges = cell_edges(np.ceil(np.quantile(truth.z, 0.99)) + 1)
-    inside = np.where(truth.z < edges[-1], assigned, UNASSIGNED)
-    amounts = histograms(inside, entry.bins, truth.z, truth.weight / truth.weight.mean(), edges)
+    shown = np.where(truth.z < edges[-1], assigned, UNASSIGNED)
+    amounts = histograms(shown, entry.bins, truth.z, truth.weight / truth.weight.mean(), edges)
     if disclosure.rounded:
-        objects = histograms(inside, entry.bins, truth.z, np.ones(len(truth)), edges)
+        objects = histograms(shown, entry.bins, truth.z, np.ones(len(truth)), edges)
         amounts = np.array([pooled(objects[b], amounts[b], disclosure, f"bin {b}") for b in range(entry.bins)])
     numbers: dict[str, Any] = {"true_nz": _listed(amounts / (CELL * len(truth))), "edges": binning.edges}
     if entry.distributions and not disclosure.rounded:
@@ -107,6 +107,10 @@ def _breakdowns(entry: Entry, assigned: Ints, truth: Truth, binning: Binning, di
         shares = census.weights / census.everyone
         numbers["nz"] = _listed(entry.distributions.probabilities(edges) * shares[:, None] / CELL)
         numbers["true_means"] = _listed(census.means)
+        inside = assigned >= 0
+        squares = np.bincount(assigned[inside], truth.weight[inside] ** 2, entry.bins)
+        with np.errstate(invalid="ignore"):
+            numbers["true_noise"] = _listed(census.widths * np.sqrt(squares) / census.weights)
         numbers["means"] = _listed(entry.distributions.means)
         numbers["uncertainties"] = _listed(entry.distributions.uncertainties)
     return {"tomography": numbers}

@@ -73,8 +73,9 @@ def _as_one_file(objects: Path, distributions: Distributions, counts: Ints, out:
         _write_ensemble(file, distributions.nz, {"n_objects": counts})
         if distributions.realisations is not None:
             grid, values = _on_one_grid(distributions.realisations)
-            arrays = {"realisations": values, "realisation_grid": grid, **_numbered(distributions)}
-            for name, array in arrays.items():
+            # qp opens the file only if the arrays of each group are equally long.
+            file["uncertainty_grid/realisation_grid"] = grid
+            for name, array in {"realisations": values, **_numbered(distributions)}.items():
                 file[f"uncertainty/{name}"] = array
     objects.replace(out)
 

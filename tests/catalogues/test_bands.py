@@ -63,6 +63,9 @@ def test_a_band_of_any_name_is_used_or_named(caplog, name, flux, bare):
         ("mu_e", "mu_e_err", 23),
         ("Hbeta_flux", "Hbeta_flux_err", 3),
         ("flux_NII_6584", "flux_err_NII_6584", 3),
+        *((f"flux_{line}", f"flux_err_{line}", 3) for line in ("HeI", "ArIII_7135", "O_III", "Brgamma", "CO10")),
+        *((name, f"e_{name}", 22) for name in ("Jmag", "W1mag", "ksAperMag3")),
+        ("mag_K", "mag_err_K", 19),
         ("m_halo", "m_halo_err", 12),
         ("z", "z_err", 0.5),
         ("mag_Ks_Vega", "mag_err_Ks_Vega", 20),
@@ -83,6 +86,42 @@ def test_vega_magnitudes_are_taken_with_their_offset_and_never_without():
         read(table, bands="g,H=mag_H_vega")
     with pytest.raises(Refusal, match="--vega: There is no band 'K'"):
         read(table, vega="K=1.85")
+
+
+@pytest.mark.parametrize(("name", "value"), [("mag_K", 22), ("KmagAB", 19), ("mag_K_AB", 19), ("K_ABmag", 19)])
+def test_infrared_magnitudes_are_ab_if_they_say_so_or_have_its_colours(name, value):
+    assert read(with_pair(survey(), name, value)).bands == ("g", "r", "i", "K")
+
+
+def test_a_doubted_magnitude_is_taken_once_its_system_is_said():
+    table = survey("g r K", "{}mag", "e_{}mag")
+    assert "--vega" in roles(table, bands="g,r")["Kmag"]
+    with pytest.raises(Refusal, match=r"--vega K=1\.85"):
+        read(table, expected=["g", "K"])
+    np.testing.assert_allclose(read(table, vega="K=0").flux, TRUE_FLUX)
+
+
+def test_a_quantity_of_any_name_that_does_not_vary_with_the_bands_is_left_out():
+    values = np.random.default_rng(5).uniform(18, 28, 300)
+    table = with_pair(survey("g r i", "{}", "{}_err", rows=300), "richness", values)
+    assert "not varying with the bands" in roles(table)["richness"]
+    assert read(table, bands="g,richness").bands == ("g", "richness")
+    assert "richness" in read(table.assign(richness_err=3.0)).bands
+
+
+def test_numbered_bands_count_upwards_unless_their_colours_say_otherwise():
+    table = survey("r 3.6 4.5 5.8 24", rows=200)
+    columns = [f"mag_{band}" for band in ("r", "3.6", "4.5", "5.8", "24")]
+    table[columns] = np.random.default_rng(0).uniform(20, 24, (200, 5))
+    assert read(table).bands == ("r", "3_6", "4_5", "5_8", "24")
+    assert read(survey("q7 q2 q9 q1 q4", rows=200)).bands == ("q7", "q2", "q9", "q1", "q4")
+
+
+@pytest.mark.parametrize(("value", "observed"), [(9999, False), (1e20, False), (-9.999e8, False), (120, True)])
+def test_a_filling_of_both_a_flux_and_its_error_is_no_measurement(value, observed):
+    table = survey(flux=True, value="flux_{}", error="flux_err_{}")
+    table.loc[0, ["flux_g", "flux_err_g"]] = [value, abs(value)]
+    assert np.isfinite(read(table, unit="uJy").flux[0, 0]) == observed
 
 
 def test_several_apertures_need_a_choice_but_two_instruments_do_not():

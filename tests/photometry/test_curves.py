@@ -69,6 +69,11 @@ def test_a_curve_in_a_table_is_read_with_its_unit(tmp_path, form):
     assert values.tolist() == [0, 0.75, 0.25]
 
 
+def test_a_unit_may_stand_for_the_name_of_the_wavelengths(tmp_path):
+    (tmp_path / "J.txt").write_text("Microns Throughput\n1.1 0\n1.2 0.5\n1.3 0\n")
+    assert read_curve(tmp_path / "J.txt")[0] == pytest.approx([11_000, 12_000, 13_000])
+
+
 def test_a_top_hat_keeps_its_sheer_edges(tmp_path):
     (tmp_path / "box.txt").write_text("4000 0\n4000 1\n5000 1\n5000 0\n")
     wavelength, values = read_curve(tmp_path / "box.txt")

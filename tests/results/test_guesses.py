@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import phatz
 from phatz import Refusal
+from phatz.results.checks import _are_correlated
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import read_truth
@@ -96,18 +97,25 @@ def test_placeholder_truths_are_left_out_and_counted(placeholder):
 
 
 @pytest.mark.parametrize(
-    "z", [np.repeat([0, 1, 2, 5, 6], 40), np.linspace(0, 12, COUNT).round(1), np.r_[np.full(50, 0.3), Z[50:]]]
+    "z",
+    [
+        np.repeat([0, 1, 2, 5, 6], 40),
+        np.linspace(0, 12, COUNT).round(1),
+        np.r_[np.full(50, 0.3), Z[50:]],
+        np.r_[np.full(50, 6), 5 + Z[50:]],
+    ],
 )
 def test_snapshots_rounded_redshifts_and_clusters_are_no_placeholders(z):
     assert len(read_truth({"id": IDS, "redshift": z})) == COUNT
 
 
-def test_a_guessed_estimate_that_is_the_truth_is_refused():
-    result = {"id": IDS, "redshift": Z.round(3), "pred": ESTIMATE}
+@pytest.mark.parametrize("decimals", [2, 3])
+def test_a_guessed_estimate_that_is_the_truth_is_refused(decimals):
+    result = {"id": IDS, "redshift": Z.round(decimals), "pred": ESTIMATE}
     with pytest.raises(Refusal, match=r"'redshift' equals the true.*--point.*pred"):
         loss(result)
     assert loss(result, point="pred") == expected_loss()
-    assert loss(result, point="redshift") < 1e-5
+    assert loss(result, point="redshift") < 1e-3
 
 
 @pytest.mark.parametrize("result", [{"z_phot": ESTIMATE}, {"pdf": PDF, "zgrid": GRID}])
@@ -119,6 +127,42 @@ def test_a_join_of_the_wrong_objects_is_refused_unless_the_ids_are_named(result)
 
 def test_a_code_that_gives_every_object_one_answer_is_scored():
     assert loss({"id": IDS, "z_phot": 1 + 0.1 * (IDS % 3)}) > 0.5
+
+
+def test_a_good_code_on_the_grid_of_its_truth_is_scored():
+    assert 0 < loss({"id": IDS, "z": ESTIMATE.round(1)}, TRUTH.round(1)) < 0.05
+
+
+def test_a_code_that_is_right_for_a_few_objects_is_scored():
+    assert loss({"id": IDS, "z_phot": np.where(IDS % 4, Z[np.argsort(ESTIMATE)[::-1]], ESTIMATE)}) > 0.4
+
+
+def test_few_random_joins_pass_for_right_ones():
+    rng = np.random.default_rng(1)
+    assert sum(_are_correlated(rng.permutation(ESTIMATE), Z) for _ in range(500)) <= 3
+
+
+def test_a_file_that_is_its_own_truth_needs_no_ids(tmp_path):
+    path = tmp_path / "annz.csv"
+    pd.DataFrame({"#D:Z": np.where(IDS > 5, Z, -1), "F:ANNZ_best": ESTIMATE, "F:ANNZ_best_wgt": 1}).to_csv(
+        path, index=False, sep=";"
+    )
+    assert loss(path, path, point="ANNZ_best") == expected_loss(IDS > 5)
+    with pytest.raises(Refusal, match="equals the true redshift"):
+        loss(path, path)
+    np.savetxt(path, np.c_[Z, ESTIMATE], header="z_spec z_phot")
+    assert loss(path, path) == expected_loss()
+    table = pd.DataFrame({"specz_redshift": Z, "z_phot": ESTIMATE})
+    assert loss(table, table) == expected_loss()
+    with pytest.raises(Refusal, match="no id column"):
+        loss(table, table.copy())
+
+
+def test_as_many_objects_as_nodes_do_not_hide_the_grid():
+    grid = np.linspace(0, 3, COUNT)
+    pdf = np.exp(-0.5 * ((grid - ESTIMATE[:, None]) / 0.03) ** 2)
+    summaries = phatz.summarize({"id": IDS, "pdf": pdf, "zgrid": grid})
+    assert summaries.photoz_mode.to_numpy() == pytest.approx(ESTIMATE, abs=0.01)
 
 
 def test_a_long_result_that_is_sorted_by_its_estimate_is_scored(monkeypatch):

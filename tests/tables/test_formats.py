@@ -269,6 +269,8 @@ def test_headers_that_number_their_columns_are_read(tmp_path, header):
 def test_a_long_header_is_read_up_to_a_stated_limit(tmp_path):
     (tmp_path / "a.csv").write_text("# a remark\n" * 3000 + "id,z_phot\n7,0.5\n")
     assert points(tmp_path / "a.csv") == {7: 0.5}
+    (tmp_path / "a.csv").write_text("id,z_phot\n" + "# a remark\n" * 3000 + "7,0.5\n")
+    assert points(tmp_path / "a.csv") == {7: 0.5}
     (tmp_path / "a.csv").write_text("# a remark\n" * 30_000 + "id,z_phot\n7,0.5\n")
     with pytest.raises(Refusal, match="limit of 25,000 comments"):
         points(tmp_path / "a.csv")
@@ -304,6 +306,7 @@ def test_a_csv_of_thousands_of_pdf_columns_is_read(tmp_path, quote):
         ("a.feather", POINTS.to_pandas().to_feather, "read_feather"),
         ("a.json", POINTS.to_pandas().to_json, "read_json"),
         ("a.npy", lambda path: np.save(path, Z), "numpy.load"),
+        ("a.npz", lambda path: np.savez(path, z=Z), "numpy.load"),
         ("a.bz2", lambda path: path.write_bytes(bz2.compress(b"id,z_phot\n1,0.5\n")), "bunzip2"),
         ("a.pz", np.array([301, 3], "i4").tofile, "EAZY.*zout"),
     ],

@@ -74,7 +74,7 @@ class Band:
             flux, error = self._converted(values, self._sigma(quoted))
             if errors is None:
                 error = np.full(len(values), self.typical_error)
-            ordinary = is_measured(flux, error) & (values > -98) & (values != 99)
+            ordinary = is_measured(flux, error) & (values > -98) & (values != quoted)
             ordinary &= ~_among(values, (*self.not_observed, *self.not_detected))
             odd = np.flatnonzero(~ordinary)
             changes: Counter[str] = Counter()
@@ -115,7 +115,9 @@ class Band:
             limit = np.where((error > 0) & np.isfinite(error) & (quoted != values), error, self.typical_error)
         faint = magnitudes & (((values >= 90) & (values <= 100)) | (values == np.inf))
         negative = (quoted < 0) & ~_among(quoted, PLACEHOLDERS) & (flux > 0)
-        stand_in = _among(values, PLACEHOLDERS) | ((values == 99) & (quoted == 99))
+        # One number that fills both columns is a placeholder if it is nines, huge, or far below zero.
+        filling = _among(-values, PLACEHOLDERS) | (values >= 1e9) | (values <= -98)
+        stand_in = _among(values, PLACEHOLDERS) | (filling & (np.abs(values) == quoted))
         nothing = np.full(len(values), np.nan)
         rules: list[tuple[Rule, Bools, Floats]] = [
             (Rule.PLACEHOLDER, _among(values, self.not_observed), nothing),

@@ -7,10 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from phatz.catalogues.head import Head, rank_correlation
+from phatz.catalogues.head import Head
 from phatz.catalogues.pairing import Pair, is_error_name
 from phatz.catalogues.units import kind_of
 from phatz.errors import Refusal
+from phatz.tables.ranks import rank_correlation
 
 #: The most that a band of an unknown name may differ from the nearest known one, in magnitudes.
 _NEAR = 3.0
@@ -51,6 +52,25 @@ def by_data(candidates: Candidates, head: Head) -> Candidates:
         # Such as the MAG_AUTO of a detection image.
         rejected |= {pair: "of no one band" for pair in pairs if pair in bands and not pair.name.stem}
     return Candidates([pair for pair in pairs if pair not in rejected], rejected)
+
+
+def strangers(pairs: Sequence[Pair], head: Head) -> set[Pair]:
+    """Those of no usual name that do not vary with the bands that have one, though those vary with each other."""
+    known = [pair for pair in pairs if pair.name.band]
+
+    def follows(pair: Pair, band: Pair) -> float:
+        return abs(rank_correlation(head.measured(pair.value), head.measured(band.value)))
+
+    def is_clear(pair: Pair) -> bool:
+        """A band that is mostly noise, or seldom observed, follows nothing."""
+        spread = head.quantile(pair.value, 0.84) - head.quantile(pair.value, 0.16)
+        enough = np.isfinite(head.measured(pair.value)).sum() >= 30
+        return bool(enough and pair.error and spread > 6 * head.quantile(pair.error))
+
+    unknown = [pair for pair in pairs if not pair.name.band and is_clear(pair)]
+    if not unknown or not any(follows(first, second) > 0.7 for first, second in pairwise(known)):
+        return set()
+    return {pair for pair in unknown if all(follows(pair, band) < 0.3 for band in known)}
 
 
 def is_apparent(pair: Pair, head: Head) -> bool:

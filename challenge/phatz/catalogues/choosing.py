@@ -10,7 +10,7 @@ from phatz.catalogues.measurements import by_band_name, group_pairs, refuse_aper
 from phatz.catalogues.options import CatalogueOptions
 from phatz.catalogues.pairing import Measurement, Pair, find_errors
 from phatz.catalogues.scaling import Scales
-from phatz.catalogues.vega import is_vega, offset_key, vega_offsets
+from phatz.catalogues.vega import may_be_vega, offset_key, vega_offsets
 from phatz.catalogues.wanted import expected_bands, listed_bands, namesakes, refuse_unexpected, said_pairs
 from phatz.errors import Refusal
 from phatz.tables.table import Column, Table
@@ -36,12 +36,13 @@ def choose_bands(
     pairs, head = _photometry(table, errors, taken, [*said.values(), *last_resort.values()])
     found = group_pairs(pairs.photometry)
     vectors = _vector_pairs(table)
+    doubts = _doubts(found, options, head)
 
     if options.bands is None and expected is None:
         _refuse_vectors(table, vectors, found)
-        in_ab = [each for each in found if not is_vega(each, head) or offset_key(each, options.vega, head)]
-        refuse_apertures(table, in_ab)
-        chosen = by_band_name(in_ab)
+        sure = [each for each in found if each not in doubts]
+        refuse_apertures(table, sure)
+        chosen = by_band_name(sure)
     else:
         chosen = listed = listed_bands(table, wanted, said, found)
         if expected is not None:
@@ -52,14 +53,14 @@ def choose_bands(
     if not wanted and not expected and scales.has_magnitudes(chosen.values()):
         # Beside magnitudes, a flux of an unknown name and unit is no reason to stop. It is named as unused.
         chosen = {name: each for name, each in chosen.items() if each[0].name.band or not scales.lacks_unit(each)}
-    offsets = vega_offsets(table, chosen, options.vega, head)
+    offsets = vega_offsets(table, chosen, options.vega, may_be_vega([*found, *chosen.values()], head))
     bands = [scales.band(name, measurement, offsets.get(name)) for name, measurement in chosen.items()]
 
     used = {column for band in bands for column in band.pair.columns}
     reasons = dict(pairs.rejected)
     reasons |= dict.fromkeys(vectors, "several values a row, which --bands takes one by one, like g=MAG[0]:ERR[0]")
     for measurement in found:
-        reasons |= dict.fromkeys(measurement, _why_unused(measurement, used, scales, head))
+        reasons |= dict.fromkeys(measurement, _why_unused(measurement, used, scales, doubts))
     if not bands:
         raise _no_bands(table, reasons)
     unused = {column: reason for pair, reason in reasons.items() for column in pair.columns if column not in used}
@@ -93,11 +94,24 @@ def _photometry(
     return candidates.Candidates(photometry, unquoted | found.rejected), head
 
 
-def _why_unused(measurement: Measurement, used: Collection[Column], scales: Scales, head: Head) -> str:
+def _doubts(found: Sequence[Measurement], options: CatalogueOptions, head: Head) -> dict[Measurement, str]:
+    """The measurements that are bands only if the user asks for them, each with the reason."""
+    strangers = candidates.strangers([each[0] for each in found], head)
+    doubts = {each: "not varying with the bands, though --bands can name it" for each in found if each[0] in strangers}
+    vega = may_be_vega(found, head)
+    for each in vega:
+        if not offset_key(each, options.vega, vega):
+            doubts[each] = "perhaps Vega magnitudes, which --vega BAND=OFFSET takes, or BAND=0 if they are AB"
+    return doubts
+
+
+def _why_unused(
+    measurement: Measurement, used: Collection[Column], scales: Scales, doubts: Mapping[Measurement, str]
+) -> str:
     if any(pair.value in used for pair in measurement):
         return "the same band in another form"
-    if is_vega(measurement, head):
-        return "perhaps Vega magnitudes, which --vega BAND=OFFSET takes"
+    if measurement in doubts:
+        return doubts[measurement]
     if scales.lacks_unit(measurement):
         return "fluxes with no unit, which --unit or --zeropoint gives"
     return "not among the bands asked for"

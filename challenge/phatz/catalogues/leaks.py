@@ -3,9 +3,9 @@
 import numpy as np
 
 from phatz.arrays import Array, Floats
-from phatz.catalogues.head import rank_correlation
 from phatz.errors import Refusal
 from phatz.tables.numbers import numbers
+from phatz.tables.ranks import rank_correlation
 
 #: No photometric estimate ranks objects so well; a distance, or a rounded redshift, does.
 _FOLLOWS = 0.995

@@ -17,13 +17,16 @@ _APERTURE = (
     r"(?:aperture|aper|ap|auto|iso|isocor|petro|kron|psf|c?model|dev|exp|fib(?:er|re)|gaap|tot(?:al)?|mean|dered"
     r"|sersic|detection|segment(?:ation)?)(?:\d+(?:p\d+)?)?|\d+(?:fwhm|arcsec)"
 )
+#: A series and a Greek letter, or its initial.
+_HYDROGEN = r"(h|ly|pa|br|pf)?(alpha|beta|gamma|delta|eps(ilon)?)|(h|ly|pa|br)[abgd]"
+#: An element and a Roman numeral. `SV` is left, as the name of several surveys' first data.
+_ION = r"(?!sv)([hcnos]|he|ne|na|mg|al|si|ar|ca|fe)(i{1,3}|i[vx]|[vx]i{0,3}|xiv)"
 #: Whole words of what is measured with an error, and is not the observed light through a filter.
 _OTHER_QUANTITIES = {
     "a position, size or shape": r"ra|dec|pm\w*|parallax|image|world|theta|pa|e[12]|ellip\w*|shape\w*|size|\w*radius"
     r"|\w*rad|r(e|eff|half|\d\d)|fwhm|i[xy][xy]|mu|sb",
     "a colour": r"colou?r|minus",
-    "a spectral line": r"lines?|ew|(h|ly)?(alpha|beta|gamma)|lya|h[ab]|pa[abg]|[ons][23]"
-    r"|(o|n|s|c|ne|mg|he)(ii|iii|iv)\d*",
+    "a spectral line": rf"lines?|ew|({_HYDROGEN}|{_ION})\d*|iii?|[ons][23]|co\d\d",
     "the sky's": r"bkg|background|sky",
     "derived from the redshift": r"abs(olute)?|rest\w*|rf|kcor\w*|z?spec\w*|redshift|zphot|photo?z|lum\w*|log\w*"
     r"|(?!2mass|twomass|tmass)\w*mass|mstar|s?sfr|age",
@@ -134,7 +137,7 @@ def _unglued(word: str) -> list[str]:
         for part in re.split(rf"(flux|fnu|ab(?=mag)|mag(?:nitude)?|{_APERTURE})", word, flags=re.IGNORECASE)
         if part
     ]
-    others = [part for part in parts if part.lower() not in _KINDS and not _is_aperture(part)]
-    if len(others) <= 1 and all(usual_wavelength(part) or part.isdigit() or part.lower() == "f" for part in others):
+    others = [part for part in parts if part.lower() not in _KINDS and not _is_aperture(part) and not part.isdigit()]
+    if len(others) <= 1 and all(usual_wavelength(part) or part.lower() == "f" for part in others):
         return parts
     return [part for part in re.split(r"(flux|mag$)", word, flags=re.IGNORECASE) if part]

@@ -1,5 +1,6 @@
 """Bands from blue to red: by their curves, or else their names, or else the data."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -50,7 +51,22 @@ def _with_others(known: list[Band], others: list[Band], head: Head) -> list[Band
     # Galaxies are brighter in the red.
     if len(known) < 2 and brightness[ordered[0].name] < brightness[ordered[-1].name]:
         ordered.reverse()
-    return ordered
+
+    def total(bands: list[Band]) -> float:
+        return sum(scatter(blue, red) for blue, red in pairwise(bands))
+
+    if not all(re.search(r"\d", band.name) for band in others):
+        return ordered
+    # Unless the data tell against it by more than their noise, names like I1 and I2, or 3_6 and 4_5, count upwards.
+    most = total(ordered) * (1 + 1.5 / np.sqrt(len(magnitudes[others[0].name])))
+    counted = sorted(others, key=_counting_order)
+    in_place = iter(counted)
+    by_number = [known + counted, [band if band in known else next(in_place) for band in ordered]]
+    return next((bands for bands in by_number if total(bands) <= most), ordered)
+
+
+def _counting_order(band: Band) -> list[str]:
+    return [part.zfill(10) for part in re.findall(r"\d+|\D+", band.name.lower())]
 
 
 def _magnitudes(band: Band, head: Head) -> Floats:

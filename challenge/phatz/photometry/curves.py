@@ -16,9 +16,9 @@ from phatz.tables.read import open_table
 #: Å in each unit.
 _UNITS = {r"angstro\w+|aa|å": 1.0, r"nm|nanomet\w+": 10.0, r"microns?|micromet\w+|[uµμ]m": 1e4}
 #: A unit after the word for wavelength, as in `Wavelength (nm)`, `WAVELENGTH_UNIT nanometer` or `lambda is in microns`;
-#: but not that of a figure, as in `Mean wavelength (nm): 231`.
+#: or in its place, as in `Microns Throughput`; but not that of a figure, as in `Mean wavelength (nm): 231`.
 _UNIT = re.compile(
-    r"(?:wave[a-z]*?|lam(?:bda)?|λ|\bwl)(?:[\W_]|(?<=[\W_])(?:units?|is|are|in)(?=[\W_])){1,24}?"
+    r"(?:^[#\s]*+|(?:wave[a-z]*?|lam(?:bda)?|λ|\bwl)(?:[\W_]|(?<=[\W_])(?:units?|is|are|in)(?=[\W_])){1,24}?)"
     rf"({'|'.join(_UNITS)})(?![a-z]|\W*[:=]\s*\d)",
     re.IGNORECASE,
 )

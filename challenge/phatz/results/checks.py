@@ -10,22 +10,23 @@ from phatz.errors import Refusal, listing
 from phatz.results.read import Result
 from phatz.results.truth import Truth
 from phatz.tables.ids import id_candidates
+from phatz.tables.ranks import rank_correlation
 
 #: Fewer objects say nothing of a correlation, and more add nothing.
 _FEWEST = 20
 _MOST = 50_000
 _ROWS_AT_A_TIME = 10_000
-#: A truth that is copied may be rounded to three decimals.
-_ROUNDING = 5.1e-4
+#: An estimate this near its truth, over 1 + z, is a hit.
+_HIT = 0.05
 
 
 def check_guesses(result: Result, truth: Truth) -> None:
     """Refuse an estimate that is the truth itself, and a join that pairs rows at random, unless the user chose them."""
-    check_join = not result.options.id
+    check_join = not (result.options.id or result.is_positional or result.reading.table.source == truth.source)
     if not (result.guessed or check_join):
         return
     estimates, redshifts = _pairs(result, truth)
-    if result.guessed and len(estimates) and np.mean(np.abs(estimates - redshifts) < _ROUNDING) > 0.5:
+    if result.guessed and len(estimates) and _is_a_copy(estimates, redshifts):
         raise Refusal(
             f"{result.label}: {result.point!r} equals the true redshift, so it is not taken for an estimate. "
             f"Name the estimate with --point. The other columns are: {listing(result.reading.unused, 30) or 'none'}."
@@ -60,6 +61,16 @@ def _pairs(result: Result, truth: Truth) -> tuple[Floats, Floats]:
     return estimates, redshifts
 
 
+def _is_a_copy(estimates: Floats, redshifts: Floats) -> bool:
+    """Whether all are the truth to two decimals, or most are to three."""
+    gaps = np.abs(estimates - redshifts)
+    if gaps.max() < (5.1e-3 if len(gaps) >= 10 else 5.1e-4):
+        return True
+    # Where the truths lie on a grid, a good code that has the same grid meets most of them exactly.
+    off_grid = np.abs(redshifts - redshifts.round(2)) > 1e-6
+    return bool(off_grid.mean() > 0.5 and np.mean(gaps < 5.1e-4) > 0.5)
+
+
 def _vary(estimates: Floats, redshifts: Floats, truth: Truth) -> bool:
     """Whether a right join would show: not for a code that gives all one answer, nor for a cluster's members."""
     if len(estimates) < _FEWEST or len(np.unique(estimates)) < 10:
@@ -73,14 +84,14 @@ def _spread(z: Floats) -> float:
 
 
 def _are_correlated(estimates: Floats, redshifts: Floats) -> bool:
-    """By Spearman's coefficient, which for a random pairing is 0 ± 1/√n."""
-    if len(estimates) < _FEWEST or np.ptp(estimates) == 0 or np.ptp(redshifts) == 0:
+    """By Spearman's coefficient, which for a random pairing is 0 ± 1/√n; or by more hits than such a pairing has."""
+    if len(estimates) < _FEWEST:
         return False
-    coefficient = np.corrcoef(_ranks(estimates), _ranks(redshifts))[0, 1]
-    return bool(coefficient > min(3.5 / np.sqrt(len(estimates)), 0.45))
-
-
-def _ranks(values: Floats) -> Floats:
-    """Equal values share their mean rank."""
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[which]
+    if rank_correlation(estimates, redshifts) > min(3 / np.sqrt(len(estimates)), 0.45):
+        return True
+    # A poor code may be right for a few objects, and wild for the rest.
+    low, high = redshifts - _HIT * (1 + redshifts), redshifts + _HIT * (1 + redshifts)
+    hits = np.sum((estimates >= low) & (estimates < high))
+    ordered = np.sort(estimates)
+    by_chance = np.mean(np.searchsorted(ordered, high) - np.searchsorted(ordered, low))
+    return bool(hits > by_chance + 1 + 3.5 * np.sqrt(by_chance))

@@ -63,7 +63,7 @@ def _is_named_grid(column: Column, pdf: Column) -> bool:
     is_array = column.width > 1 or column.rows != pdf.rows
     if spelling(column.name.rpartition(".")[2]) in ("z", "redshift"):
         return is_array and column != pdf
-    return is_grid_name(column.name) and (is_array or (column.group != pdf.group and _fits(column, pdf)))
+    return is_grid_name(column.name) and (is_array or _fits(column, pdf))
 
 
 def _is_per_object(column: Column, pdf: Column) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from phatz.arrays import Array, Bools, Floats, Ids, Ints
 from phatz.errors import Refusal
+from phatz.files import user_path
 from phatz.randomness import hash_ids
 from phatz.results.options import NONE
 from phatz.tables.ids import IdIndex, canonical_ids, choose_ids, refuse_repeats
@@ -71,29 +72,39 @@ class TruthFiles:
         A truth that lacks `id` or `table` is read without them, since they may be meant for a result.
         """
         self.label = str(source) if is_path(source) else "the truth"
+        self._source = source
         self._redshift = redshift
         self._id = id
         self._weight = weight
         self._rest = open_tables(source, self.label, table, self._has_redshifts, strict=False)
         self.first = next(self._rest)
 
-    def read(self, wanted: Sequence[str] = (), partner: str | None = None, as_stored: bool = False) -> Truth:
+    def is_same(self, source: Any) -> bool:
+        """Whether a result's source is this very file or table."""
+        if is_path(source) and is_path(self._source):
+            return user_path(source).resolve() == user_path(self._source).resolve()
+        return source is self._source
+
+    def read(
+        self, wanted: Sequence[str] = (), partner: str | None = None, as_stored: bool = False, numbered: bool = False
+    ) -> Truth:
         """Of the `wanted` columns, those that the table has are kept. It can be called once.
 
-        `partner` is the name of the result's ids. `as_stored` keeps redshifts that seem to be placeholders.
+        `partner` is the name of the result's ids. `as_stored` keeps redshifts that seem to be placeholders. If
+        `numbered`, the ids are the rows' numbers from 0.
         """
-        roles = self._roles(self.first, wanted, partner)
+        roles = self._roles(self.first, wanted, partner, numbered)
         parts = [_read_part(self.first, roles)]
         for table in self._rest:
-            parts.append(_read_part(table, self._roles(table, wanted, partner)))
+            parts.append(_read_part(table, self._roles(table, wanted, partner, numbered)))
             if parts[-1].keys() != parts[0].keys():
                 raise Refusal(
                     f"{table.source} has other columns than the rest of {self.label}. Give them all the same."
                 )
         columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in roles}
-        ids = columns.pop(_IDS)
-        refuse_repeats(ids, self.label)
         z = columns.pop(_REDSHIFT)
+        ids = np.arange(len(z)) if numbered else columns.pop(_IDS)
+        refuse_repeats(ids, self.label)
         notes: list[str] = []
         if not as_stored:
             z, notes = true_redshifts(z, roles[_REDSHIFT].name, self.label)
@@ -108,20 +119,22 @@ class TruthFiles:
         known = np.flatnonzero(np.isfinite(z))
         if not weight[known].any():
             raise Refusal(f"{self.label} has no object to score ({description}). Check the file, or give --redshift.")
-        truth = Truth(self.label, ids, z, weight, columns, description, self.first.names(), roles[_IDS].name, reading)
+        id_name = "row" if numbered else roles[_IDS].name
+        truth = Truth(self.label, ids, z, weight, columns, description, self.first.names(), id_name, reading)
         return truth.select(known[np.argsort(hash_ids(ids[known]))])
 
     def _has_redshifts(self, table: Table) -> bool:
         return bool(table.find(self._redshift) if self._redshift else truth_candidates(table))
 
-    def _roles(self, table: Table, wanted: Sequence[str], partner: str | None) -> dict[str, Column]:
-        ids = choose_ids(table, self._id, partner)
-        if ids is None:
+    def _roles(self, table: Table, wanted: Sequence[str], partner: str | None, numbered: bool) -> dict[str, Column]:
+        ids = None if numbered else choose_ids(table, self._id, partner)
+        if ids is None and not numbered:
             raise Refusal(
                 f"{table.source} has no id column (its columns are: {table.names()}), and rows are never paired by "
                 f"position. Name the column with --id, or add one. {CHALLENGE_IDS}"
             )
-        roles = {_IDS: ids, _REDSHIFT: find_truth(table, self._redshift)}
+        roles = {_IDS: ids} if ids else {}
+        roles[_REDSHIFT] = find_truth(table, self._redshift)
         if self._weight is None:
             weight = table.find("weight", "weights")
         else:
@@ -136,7 +149,8 @@ class TruthFiles:
 
 def _read_part(table: Table, roles: dict[str, Column]) -> dict[str, Array]:
     part = dict(zip(roles, table.read(list(roles.values())), strict=True))
-    part[_IDS] = canonical_ids(part[_IDS], table.source)
+    if _IDS in part:
+        part[_IDS] = canonical_ids(part[_IDS], table.source)
     part[_REDSHIFT] = redshifts(part[_REDSHIFT], roles[_REDSHIFT].name, table.source)
     if _WEIGHTS in part:
         part[_WEIGHTS] = weights(part[_WEIGHTS], part[_REDSHIFT], roles[_WEIGHTS].name, table.source)

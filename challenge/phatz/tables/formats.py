@@ -19,6 +19,7 @@ _READ = {
 }
 _CONVERT = "and save it as Parquet, FITS, HDF5 or CSV"
 _NOT_READ = {
+    rb"PK\x03\x04.{26}[^\0]{1,200}\.npy": f"an archive of NumPy arrays. Load it with numpy.load, {_CONVERT}",
     rb"PK\x03\x04": "a spreadsheet or a zip archive. Save the sheet as CSV, or unpack the archive",
     rb"\xd0\xcf\x11\xe0": "an Excel spreadsheet. Save it as CSV",
     rb"\x93NUMPY": f"a NumPy array. Load it with numpy.load, {_CONVERT}",

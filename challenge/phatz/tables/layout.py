@@ -82,7 +82,7 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
         if names[-1:] == ["STRING_INPUT"] and len(names) <= count + 1:
             names[-1:] = [f"STRING_INPUT{index or ''}" for index in range(count + 1 - len(names))]
     fitting = {index: fields for index, fields in (comments | wordy).items() if len(fields) == count}
-    candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _familiarity(names) > 1]
+    candidates = [index for index, names in fitting.items() if index in wordy or count > 2 or _are_known(names)]
     if candidates:
         header = max(candidates, key=lambda at: (_familiarity(fitting[at]), at in wordy, at))
         may_be_decimal = delimiter == "," and not any("." in field for row in body for field in row)
@@ -95,7 +95,7 @@ def find_layout(lines: Sequence[str], source: str) -> Layout:
         skip = min(index for index in content if index > header and index not in wordy)
         return Layout(fitting[header], delimiter, skip, lines[header])
     for index, names in sorted((comments | wordy).items(), reverse=True):
-        if names and (_is_a_header(names) or (index in wordy and (count != 2 or _familiarity(names) > 1))):
+        if names and (_is_a_header(names) or (index in wordy and (count != 2 or _are_known(names)))):
             raise Refusal(
                 f"{source}: the header on line {index + 1} has {len(names)} names, but the rows have {count} fields. "
                 "Give each column one name."
@@ -136,6 +136,11 @@ def _names_in(comment: str, delimiter: str) -> list[str]:
 def _familiarity(names: Sequence[str]) -> int:
     """How much a line looks like the header of a catalogue rather than a sentence."""
     return 2 * any(map(is_id_name, names)) + any(_FIELD_WORD.fullmatch(name) for name in names)
+
+
+def _are_known(names: Sequence[str]) -> bool:
+    """Any two words of a comment may seem to name two columns, so one must be an id, or both usual names."""
+    return any(map(is_id_name, names)) or all(map(_FIELD_WORD.fullmatch, names))
 
 
 def _is_a_header(names: Sequence[str]) -> bool:

@@ -3,9 +3,14 @@
 import re
 
 
+def untyped(name: str) -> str:
+    """Without the type that ANNZ2 puts before each name, as in `F:ANNZ_best`."""
+    return re.sub(r"^(?i:u?[fdilsbc]):(?=\w)", "", name)
+
+
 def words(name: str) -> list[str]:
     """`Z_BEST68 (mag)` is z, best and 68: a unit or a remark in brackets is no part of a name."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=.)[(\[].*", "", name.lower()))
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=.)[(\[].*", "", untyped(name).lower()))
 
 
 def spelling(name: str) -> str:

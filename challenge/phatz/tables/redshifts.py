@@ -13,7 +13,8 @@ from phatz.tables.table import Column, Table
 #: The main estimates of LePhare, eazy-py and phatz, EAZY, BPZ, RAIL and HSC, as they write them.
 _MAIN = ("z_best", "z_phot", "zbest", "z_peak", "z_b", "zmode", "photoz_best")
 _PHOTOMETRIC = ("zphot", "photoz")
-_TRUE = re.compile(r"(z|redshift)(spec|spectro|true|truth|ref|helio|s|sp)|(spec|true|ref)(z|redshift)|redshift")
+_TRUTH_WORD = "spec|spectro|spectroscopic|true|truth|ref"
+_TRUE = re.compile(rf"(z|redshift)({_TRUTH_WORD}|helio|s|sp)|({_TRUTH_WORD})(z|redshift)+|redshift")
 _REDSHIFT_WORD = re.compile(r"z|.*(redshift|photo?z).*|z(phot|best|mean|med|ml|peak|pred|est).*|z[pb]")
 _ESTIMATE_WORD = re.compile(r"z?(photo?z?|pred|predicted|prediction|est|estimated?)")
 #: Words that make a name that of a true redshift, of something about a redshift, or of the z band.
@@ -65,7 +66,11 @@ def _placeholders(z: Floats) -> list[float]:
         nearest = np.argpartition(distances, min(10, len(distances) - 1))[:10]
         excess = counts[values == suspect][0] / np.median(counts[others][nearest])
         apart = distances.min() > (0.02 if suspect == 0 else 1)
-        if excess >= 5 or (apart and (suspect in nines or (suspect == 0 and excess >= 2))):
+        # A pile with many redshifts above it is a cluster.
+        at_an_end = suspect == 0 or counts[others & (values > suspect)].sum() < 0.05 * counts[others].sum()
+        if (excess >= 5 and (at_an_end or suspect in nines)) or (
+            apart and (suspect in nines or (suspect == 0 and excess >= 2))
+        ):
             found.append(suspect)
     return found
 

@@ -12,6 +12,7 @@ import numpy as np
 from phatz.arrays import Array
 from phatz.chunks import spans
 from phatz.errors import Refusal, listing
+from phatz.tables.names import untyped
 
 #: Values in a block: few enough to stay in cache, enough to hide Python's overhead.
 BLOCK_VALUES = 1_000_000
@@ -104,7 +105,8 @@ class Table:
     def _by_name(self) -> Mapping[str, list[Column]]:
         columns: dict[str, list[Column]] = {}
         for column in self.columns:
-            columns.setdefault(column.name.lower(), []).append(column)
+            for name in {column.name, untyped(column.name)}:
+                columns.setdefault(name.lower(), []).append(column)
         return columns
 
     def find(self, *names: str) -> Column | None:

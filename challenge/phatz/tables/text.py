@@ -49,17 +49,20 @@ def open_text(path: Path, source: str, limits: Limits, compressed: bool) -> Tabl
 
 
 def _head(lines: Iterator[str], source: str) -> list[str]:
-    """The comments that open the file, and enough lines after them to tell its layout."""
-    comments: list[str] = []
+    """Enough rows to tell the file's layout, with the comments before and among them."""
+    head: list[str] = []
+    rows = 0
     for line in lines:
-        if is_row(line):
-            return [*comments, line, *islice(lines, HEAD_LINES - 1)]
-        comments.append(line)
-        if len(comments) > MOST_COMMENTS:
+        head.append(line)
+        rows += is_row(line)
+        too_many_comments = len(head) - rows > MOST_COMMENTS
+        if too_many_comments and rows < 2:
             raise Refusal(
                 f"{source} starts with over the limit of {MOST_COMMENTS:,} comments and blank lines. Cut them."
             )
-    return comments
+        if too_many_comments or rows == HEAD_LINES:
+            break
+    return head
 
 
 def _lines(path: Path, source: str, limits: Limits, compressed: bool) -> Iterator[list[str]]:

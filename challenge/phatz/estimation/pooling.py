@@ -6,11 +6,13 @@ members are first multiplied with learned powers, and that product then joins th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.optimize import minimize, nnls
 
 from phatz.arrays import Floats
+from phatz.chunks import spans
 from phatz.estimation.densities import histograms
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.loss import losses
@@ -20,6 +22,8 @@ from phatz.pdfs.summaries import point_estimate
 FLOORS = (1e-12, 1e-2)
 #: The share of held-out redshifts that may be wrong without steering the powers.
 WRONG = 0.005
+#: Objects that are pooled at a time, so that their logarithms stay in the processor's cache.
+BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,11 @@ class Pool:
         return cls(powers, options[int((scores / scores.min(axis=0).clip(1e-12)).sum(axis=1).argmin())])
 
     def __call__(self, members: Sequence[Floats]) -> Floats:
-        members = [_probabilities(member) for member in members]
-        return _mean([*members, _product(members, self.powers)], self.weights)
+        pooled = np.empty(members[0].shape)
+        for rows in spans(len(pooled), BATCH):
+            some = [_probabilities(member[rows]) for member in members]
+            pooled[rows] = _mean([*some, _product(some, self.powers)], self.weights)
+        return pooled
 
 
 def _probabilities(pdf: Floats) -> Floats:
@@ -50,7 +57,10 @@ def _probabilities(pdf: Floats) -> Floats:
 
 
 def _logs(members: Sequence[Floats]) -> Floats:
-    return np.array([np.log(member + floor / member.shape[1]) for member in members for floor in FLOORS])
+    logs = np.empty((len(members) * len(FLOORS), *members[0].shape))
+    for out, (member, floor) in zip(logs, product(members, FLOORS), strict=True):
+        np.add(member, floor / member.shape[1], out=out)
+    return np.log(logs, out=logs)
 
 
 def _product(members: Sequence[Floats], powers: Floats) -> Floats:

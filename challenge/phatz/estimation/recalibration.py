@@ -9,8 +9,10 @@ from scipy.special import ndtr, ndtri
 
 from phatz.arrays import Floats
 from phatz.estimation.densities import histograms, smoothing
-from phatz.kernels import kernel
+from phatz.kernels import kernel, summing
+from phatz.pdfs.elementary import log
 from phatz.pdfs.forms import gridded
+from phatz.pdfs.integrals import ONE
 from phatz.weights import effective_size
 
 #: A true redshift this far into a tail is one that the PDF had ruled out, and no reshaping can reach.
@@ -73,27 +75,57 @@ def _mapped(pdf: Floats, probit_map: PchipInterpolator) -> Floats:
 @kernel
 def _map_tails(pdf: Floats, depths: Floats, tails: Floats) -> Floats:
     """From each end inwards as far as the median, so that both tails keep their digits. End nodes have half a cell."""
-    out, last, least = np.zeros(pdf.shape), pdf.shape[1] - 1, np.exp(depths[0])
+    out = np.zeros(pdf.shape)
+    last = pdf.shape[1] - 1
     slopes = (tails[:, 1:] - tails[:, :-1]) / (depths[1:] - depths[:-1])
+    below = np.empty(last)
+    above = np.empty(last)
     for i in range(len(pdf)):
-        total = pdf[i].sum() - (pdf[i, 0] + pdf[i, last]) / 2
+        row = pdf[i]
+        total = _sum(row) - (row[0] + row[last]) / 2
         if not total > 0:
             continue
-        middle, rest = last, 1.0
-        for side in range(2):
-            k, step, tail, mapped, at = side * last, 1 - 2 * side, 0.0, 0.0, 0
-            while k != middle:
-                cell = 0.5 if k == side * last else 1.0
-                tail += pdf[i, k] * cell / total
-                if side == 0 and tail >= 0.5:
-                    break
-                if tail >= least and pdf[i, k] > 0:
-                    depth = min(np.log(tail), depths[-1])
-                    while depths[at + 1] < depth:
-                        at += 1
-                    reached = tails[side, at] + slopes[side, at] * (depth - depths[at])
-                    out[i, k], mapped = max(reached - mapped, 0.0) / cell, reached
-                k += step
-            middle, rest = k, rest - mapped
+        middle = _accumulate(row, total, 0.5, below)
+        _accumulate(row[::-1], total, np.inf, above[: last - middle])
+        rest = 1 - _map_tail(row, below[:middle], depths, tails[0], slopes[0], out[i])
+        rest -= _map_tail(row[::-1], above[: last - middle], depths, tails[1], slopes[1], out[i, ::-1])
         out[i, middle] = max(rest, 0.0) * (1 if 0 < middle < last else 2)
     return out
+
+
+@summing
+def _sum(values: Floats) -> float:
+    total = 0.0
+    for k in range(len(values)):
+        total += values[k]
+    return total
+
+
+@kernel
+def _accumulate(row: Floats, total: float, limit: float, tail: Floats) -> int:
+    """Fill `tail` with the probability up to each node, until that reaches `limit`. Returns how many it filled."""
+    reached = 0.0
+    for k in range(len(tail)):
+        reached += row[k] * (1.0 if k else 0.5) / total
+        if reached >= limit:
+            return k
+        tail[k] = reached
+    return len(tail)
+
+
+@summing
+def _map_tail(row: Floats, tail: Floats, depths: Floats, mapped: Floats, slopes: Floats, out: Floats) -> float:
+    """Fill `out` as far as `tail` goes, by the table of `mapped` against `depths`. Returns the probability in it."""
+    for k in range(len(tail)):
+        tail[k] = min(log(max(tail[k], 1e-300)), depths[-1])
+    done = 0.0
+    at = np.uint64(0)
+    for k in range(len(tail)):
+        depth = tail[k]
+        if depth >= depths[0] and row[k] > 0:
+            while depths[at + ONE] < depth:
+                at += ONE
+            reached = mapped[at] + slopes[at] * (depth - depths[at])
+            out[k] = max(reached - done, 0.0) * (1 if k else 2)
+            done = reached
+    return done

@@ -18,6 +18,7 @@ JUMP = 1e-6
 TAIL = 1e-7
 #: numba checks a signed index for being negative, at every use.
 ONE = np.uint64(1)
+STRIDE = np.uint64(4)
 
 
 @summing
@@ -191,6 +192,18 @@ def crps(x: Floats, y: Floats, cdf: Floats, z: Floats) -> Floats:
     return out
 
 
+@inline
+def _advance(knots: Floats, cell: np.uint64, final: np.uint64, z: float) -> np.uint64:
+    """From `cell` on to the one that holds z, or to `final`. Knots are counted several at a time, with no branch."""
+    passed = STRIDE
+    while passed == STRIDE and cell < final:
+        passed = np.uint64(0)
+        for ahead in range(ONE, STRIDE + ONE):
+            passed += np.uint64(knots[min(cell + ahead, final)] <= z)
+        cell = min(cell + passed, final)
+    return cell
+
+
 @kernel
 def stack(
     x: Floats, y: Floats, cdf: Floats, edges: Floats, origin: Floats, scale: Floats, weight: Floats, group: Ints,
@@ -219,10 +232,7 @@ def stack(
         done, k, final = 0.0, np.uint64(first), np.uint64(last)
         for j in range(np.uint64(start), np.uint64(stop)):
             z = shift + stretch * edges[j]
-            if even:
-                k = min(np.uint64(abs(z - lowest) * per_step), final)
-            while not even and k < final and knots[k + ONE] <= z:
-                k += ONE
+            k = min(np.uint64(abs(z - lowest) * per_step), final) if even else _advance(knots, k, final, z)
             reached = below[k] + _area(row[k], row[k + linear], knots[k + ONE] - knots[k], z - knots[k])
             sums[j] += share * (reached - done)
             done = reached

@@ -9,6 +9,7 @@ from phatz.arrays import Array, Bools, Floats, Ints
 from phatz.catalogues.features import Features
 from phatz.catalogues.photometry import Photometry
 from phatz.catalogues.positions import DEC, RA, SAME_PLACE, unit_vectors
+from phatz.kernels import kernel
 from phatz.results.write import IN_TRAINING
 
 NOVELTY = "novelty"
@@ -47,21 +48,22 @@ class Familiarity:
         gaps = gaps[np.isfinite(gaps) & (gaps > SAME_MAGNITUDES[0])]
         # Far below the gaps between different objects, so that hardly any matches by chance, even in three bands.
         self._tolerance = float(np.clip(np.quantile(gaps, 0.01) / 5 if len(gaps) else 0, *SAME_MAGNITUDES))
-        distances = self._nearest(sample)[0][:, 0]
+        distances = self._candidates(sample)[0].min(axis=1)
         distances = distances[np.isfinite(distances)]
         self._edge = max(float(np.quantile(distances, EDGE)), 1e-3) if len(distances) else np.nan
 
     def columns(self, photometry: Photometry) -> dict[str, Array]:
         """`in_training` and `novelty`."""
         measured = _Measured.of(photometry, self._features)
-        novelty = np.where(photometry.has_data, self._nearest(measured)[0][:, 0] / self._edge, np.nan)
+        novelty = np.where(photometry.has_data, self._candidates(measured)[0].min(axis=1) / self._edge, np.nan)
         known = np.zeros(len(photometry), bool) if self._disjoint else self._contains(photometry, measured)
         return {IN_TRAINING: known, NOVELTY: novelty.astype(np.float32)}
 
     def nearest(self, photometry: Photometry) -> tuple[Floats, Ints]:
         """(objects, up to `CANDIDATES`): distances on the scale of `novelty`, and training rows; nearest first."""
-        distances, rows = self._nearest(_Measured.of(photometry, self._features))
-        return distances / self._edge, rows
+        distances, rows = self._candidates(_Measured.of(photometry, self._features))
+        order = np.argsort(distances, axis=1)
+        return np.take_along_axis(distances, order, 1) / self._edge, np.take_along_axis(rows, order, 1)
 
     def _contains(self, photometry: Photometry, measured: "_Measured") -> Bools:
         gaps = self._exact.query(measured.magnitudes, p=np.inf, distance_upper_bound=self._tolerance)[0]
@@ -72,22 +74,37 @@ class Familiarity:
             found[placed] |= np.isfinite(distances)
         return found
 
-    def _nearest(self, objects: "_Measured") -> tuple[Floats, Ints]:
-        """The root of χ² per observed band, with the difference in brightness fitted under a Gaussian prior.
-
-        An object is never its own neighbour: its distance from itself is infinite.
-        """
+    def _candidates(self, objects: "_Measured") -> tuple[Floats, Ints]:
+        """(objects, up to `CANDIDATES`): distances and training rows, in no order."""
         count = min(CANDIDATES, self._coarse.n)
         rows = self._coarse.query(objects.magnitudes @ self._axes, range(1, count + 1), eps=1)[1]
-        differences = objects.magnitudes[:, None] - self._known.magnitudes[rows]
-        weights = objects.observed[:, None] / (objects.variances[:, None] + COLOUR_FLOOR**2)
-        pull = np.einsum("okb,okb->ok", weights, differences)
-        chi2 = np.einsum("okb,okb,okb->ok", weights, differences, differences)
-        chi2 -= pull**2 / (weights.sum(axis=2) + BRIGHTNESS_SCALE**-2)
-        distances = np.sqrt(chi2.clip(0) / objects.observed.sum(axis=1, keepdims=True).clip(1))
-        distances[np.abs(differences).max(axis=2) <= self._tolerance] = np.inf
-        order = np.argsort(distances, axis=1)
-        return np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
+        weights = objects.observed / (objects.variances + COLOUR_FLOOR**2)
+        return _distances(objects.magnitudes, weights, self._known.magnitudes, rows, self._tolerance), rows
+
+
+@kernel
+def _distances(magnitudes: Floats, weights: Floats, known: Floats, rows: Ints, tolerance: float) -> Floats:
+    """The root of χ² per observed band, with the difference in brightness fitted under a Gaussian prior.
+
+    It is from each object to its `rows` of `known`. An object is never its own neighbour: that distance is infinite.
+    """
+    distances = np.empty(rows.shape)
+    for i in range(len(rows)):
+        precision = BRIGHTNESS_SCALE**-2
+        observed = 0
+        for weight in weights[i]:
+            precision += weight
+            observed += weight > 0
+        for k in range(rows.shape[1]):
+            pull = chi2 = largest = 0.0
+            for band in range(magnitudes.shape[1]):
+                difference = magnitudes[i, band] - known[rows[i, k], band]
+                pull += weights[i, band] * difference
+                chi2 += weights[i, band] * difference**2
+                largest = max(largest, abs(difference))
+            chi2 = max(chi2 - pull**2 / precision, 0.0)
+            distances[i, k] = np.sqrt(chi2 / max(observed, 1)) if largest > tolerance else np.inf
+    return distances
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from astropy.io import fits
@@ -18,10 +19,31 @@ from phatz.tables.table import Column, Limits, Table, sliced
 _COUNTS = re.compile(r"Z?NAXIS\d*|[PG]COUNT|THEAP")
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """Where a table's rows are in the file."""
+
+    start: int
+    #: Of one row, undecoded. A vector of variable length is its length and its place in the heap that follows the rows.
+    row: np.dtype
+
+    @classmethod
+    def of(cls, hdu: Any) -> "_Layout":
+        binary = isinstance(hdu, fits.BinTableHDU)
+        row = hdu.columns.dtype.newbyteorder(">") if binary else np.dtype((np.void, hdu.header["NAXIS1"]))
+        if row.itemsize != hdu.header["NAXIS1"]:
+            raise ValueError("the columns do not add up to the width of a row")
+        return cls(hdu.fileinfo()["datLoc"], row)
+
+    def records(self, path: Path, rows: slice) -> Array:
+        return np.fromfile(path, self.row, rows.stop - rows.start, offset=self.start + rows.start * self.row.itemsize)
+
+
 def open_fits(path: Path, source: str, limits: Limits) -> Table:
     columns: list[Column] = []
     meta: dict[str, Any] = {}
     headers: dict[Any, dict[str, Any]] = {}
+    bare: dict[Any, _Layout] = {}
     with reading(source, "FITS"), warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
         for index, hdu in enumerate(hdus):
             _check_sizes(hdu, path, source, limits)
@@ -30,6 +52,7 @@ def open_fits(path: Path, source: str, limits: Limits) -> Table:
             cards["comment"] = "".join(hdu.header.get("COMMENT", ""))
             if isinstance(hdu, fits.BinTableHDU | fits.TableHDU):
                 own = [_describe(path, hdu, index, column, group) for column in hdu.columns]
+                bare.update(_bare_columns(hdu, index))
             elif hdu.is_image and hdu.shape:
                 own = [Column.shaped(hdu.name, (index, None), hdu.shape, str(cards.get("bunit", "")), group)]
             else:
@@ -39,7 +62,8 @@ def open_fits(path: Path, source: str, limits: Limits) -> Table:
             columns += own
             headers.update((column.key, cards) for column in own)
         _check_end(hdus[-1], path, source)
-    return Table(source, columns, partial(sliced, partial(_fetch, path.resolve(), source)), meta, headers=headers)
+    fetch = partial(_fetch, path.resolve(), source, bare)
+    return Table(source, columns, partial(sliced, fetch), meta, headers=headers)
 
 
 def _check_sizes(hdu: Any, path: Path, source: str, limits: Limits) -> None:
@@ -71,28 +95,29 @@ def _heap_type(column: Any) -> str | None:
     return getattr(column.format, "p_format", None)
 
 
+def _bare_columns(hdu: Any, index: int) -> dict[Any, _Layout]:
+    """By key, those that hold numbers as they are meant: with no scaling, and no mark for a blank."""
+    if not isinstance(hdu, fits.BinTableHDU) or hdu.columns.dtype.itemsize != hdu.header["NAXIS1"]:
+        return {}
+    numeric = [column for column in hdu.columns if not _heap_type(column) and column.format.format in "BIJKED"]
+    bare = [column for column in numeric if {column.bscale, column.bzero, column.null} <= {None, ""}]
+    return dict.fromkeys([(index, column.name) for column in bare], _Layout.of(hdu))
+
+
 def _describe(path: Path, hdu: Any, index: int, column: Any, group: str) -> Column:
     rows, cell = hdu.header["NAXIS2"], hdu.columns.dtype[column.name].shape
     if kind := _heap_type(column):
-        with path.open("rb") as file:
-            lengths = _records(file, hdu, slice(0, min(rows, 1000)))[column.name][:, 0]
+        lengths = _Layout.of(hdu).records(path, slice(0, min(rows, 1000)))[column.name][:, 0]
         cell = (1 if kind == "A" else int(lengths.max(initial=1)),)
     return Column.shaped(column.name, (index, column.name), (rows, *cell), column.unit or "", group)
-
-
-def _records(file: BinaryIO, hdu: Any, rows: slice) -> Array:
-    """Undecoded. A vector of variable length is its length and its place in the heap that follows the rows."""
-    file.seek(hdu.fileinfo()["datLoc"] + rows.start * hdu.header["NAXIS1"])
-    data = np.fromfile(file, np.uint8, (rows.stop - rows.start) * hdu.header["NAXIS1"])
-    return data.view(hdu.columns.dtype.newbyteorder(">")) if isinstance(hdu, fits.BinTableHDU) else data
 
 
 def _rows(path: Path, hdu: Any, rows: slice, names: Collection[str]) -> Any:
     """As a small table of their own, since astropy copies every row of a table whenever it slices or closes it."""
     header, heap = hdu.header.copy(), b""
     heap_start = hdu.fileinfo()["datLoc"] + header.pop("THEAP", header["NAXIS1"] * header["NAXIS2"])
+    records = _Layout.of(hdu).records(path, rows)
     with path.open("rb") as file:
-        records = _records(file, hdu, rows)
         for column in filter(_heap_type, hdu.columns):
             lengths, places = records[column.name].T
             lengths *= column.name in names
@@ -109,17 +134,31 @@ def _rows(path: Path, hdu: Any, rows: slice, names: Collection[str]) -> Any:
     return type(hdu).fromstring(b"".join(parts), uint=True).data
 
 
-def _fetch(path: Path, source: str, rows: slice, columns: Sequence[Column]) -> list[Array]:
-    with reading(source, "FITS"), fits.open(path) as hdus:
+def _fetch(path: Path, source: str, bare: Mapping[Any, _Layout], rows: slice, columns: Sequence[Column]) -> list[Array]:
+    """Columns that are all `bare` need no astropy, which takes longer to parse a header than a block takes to read."""
+    with reading(source, "FITS"):
+        if all(column.key in bare for column in columns):
+            records = {layout: layout.records(path, rows) for layout in {bare[column.key] for column in columns}}
+            return [_native(records[bare[column.key]][column.key[1]], column) for column in columns]
+        return _decoded(path, rows, columns)
+
+
+def _decoded(path: Path, rows: slice, columns: Sequence[Column]) -> list[Array]:
+    with fits.open(path) as hdus:
         keys = [column.key for column in columns if column.key[1]]
         tables = {index: _rows(path, hdus[index], rows, [name for _, name in keys]) for index in dict(keys)}
         arrays = []
         for column in columns:
             index, name = column.key
             values = hdus[index].section[rows] if name is None else _values(tables[index], hdus[index].columns[name])
-            array = plain(values, column.width).reshape(len(values), column.width)
-            arrays.append(array.astype(array.dtype.newbyteorder("=")))
+            arrays.append(_native(values, column))
         return arrays
+
+
+def _native(values: Array, column: Column) -> Array:
+    """(rows, width), in this machine's byte order."""
+    array = plain(values, column.width).reshape(len(values), column.width)
+    return array.astype(array.dtype.newbyteorder("="))
 
 
 def _values(records: Any, column: Any) -> Array:

@@ -48,7 +48,9 @@ class Arena:
     def score(self, z: Floats | None = None, pdf: Floats | None = None, where: str | None = None) -> dict[str, float]:
         columns = {name: values for name, values in (("z_phot", z), ("pdf", pdf)) if values is not None}
         options = {} if pdf is None else {"grid": self.data.grid}
-        return phatz.score({"id": self.test.ids, **columns}, self.truth, where=where, **options).iloc[0].to_dict()
+        return (
+            phatz.score({"id": self.test.ids, **columns}, self.truth, where=where, id="id", **options).iloc[0].to_dict()
+        )
 
     def apply(self, trained: Trained) -> dict[str, Any]:
         """The scores of the whole test set; those of each subsample under its name; and any errors in log mass."""

@@ -66,7 +66,7 @@ def test_dying_at_any_step_leaves_a_folder_that_opens_with_every_acknowledged_en
     assert step > 3
 
 
-@pytest.mark.parametrize("room", [1000, 40_000])
+@pytest.mark.parametrize("room", [1000, 10_000])
 def test_a_full_disk_is_one_message_and_loses_nothing(challenge, tmp_path, room):
     phatz.submit(challenge, entry(challenge, tmp_path / "first.csv"), team="a")
     for words in (

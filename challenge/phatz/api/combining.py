@@ -94,7 +94,8 @@ def _learning(
 ) -> tuple[list[Source], list[Floats], Truth]:
     """The results as sources; and the held-out PDFs of each, with their truth."""
     every, known = open_results([(None, source) for source in (*results, *learn)], options, truth, pdfs_only=pdfs_only)
-    opened, teachers = every[: len(results)], every[len(results) :]
+    opened = every[: len(results)]
+    teachers = every[len(results) :]
     refuse_overwriting(out, [path for result in every for path in result.paths])
     log.info(f"{known.source}: {known.description}")
     for teacher in teachers:
@@ -106,7 +107,8 @@ def _learning(
                 f"Only one of {result.label} and {teacher.label} has PDFs. "
                 "Give --learn in the same order as the results."
             )
-    grid, widths = common_grid(opened, known), [point_width(teacher, known) for teacher in teachers]
+    grid = common_grid(opened, known)
+    widths = [point_width(teacher, known) for teacher in teachers]
     members, known = held_out(
         [Source(teacher, grid, width) for teacher, width in zip(teachers, widths, strict=True)], known
     )
@@ -115,7 +117,8 @@ def _learning(
 
 
 def _write(out: Path, sources: Sequence[Source], function: Callable[[list[Floats]], Floats], command: str) -> Path:
-    grid, asked = sources[0].grid, sources[0].result.options.point
+    grid = sources[0].grid
+    asked = sources[0].result.options.point
     kind = asked if asked in STATISTICS else "best"
     marks = Marks([source.result for source in sources])
 

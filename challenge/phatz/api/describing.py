@@ -78,7 +78,8 @@ def describe(
     `import_catalogue`, and the others those of `score`. A table that is of no kind is described with the reasons.
     """
     source = str(file) if is_path(file) else "the table"
-    id, table = reading.get("id"), reading.get("table")
+    id = reading.get("id")
+    table = reading.get("table")
     options = ReadOptions(point=point, ids=ids, grid=grid, error=error, id=id, pdf=pdf, table=table)
     kinds: dict[str, Callable[[], Reading | None]] = {
         "catalogue": lambda: _as_catalogue(file, reading),

@@ -25,11 +25,13 @@ def named_results(results: Any) -> list[tuple[str | None, Any]]:
 
 def with_ids(named: list[tuple[str | None, Any]], truth: Any) -> tuple[list[tuple[str | None, Any]], Any]:
     """Bare arrays as tables. Series are joined on their indices, if the truth is one too."""
-    bare, indexed = is_bare(truth), hasattr(truth, "iloc")
+    bare = is_bare(truth)
+    indexed = hasattr(truth, "iloc")
     tables = []
     for name, source in named:
         if is_bare(source):
-            values, source_index = source, getattr(source, "index", None) if hasattr(source, "iloc") else None
+            values = source
+            source_index = source.index if hasattr(source, "iloc") else None
             source = {"z_phot" if np.ndim(values) == 1 or np.shape(values)[1] == 1 else "pdf": values}
             if bare and indexed and source_index is not None:
                 source["id"] = source_index

@@ -113,7 +113,8 @@ def _summarise(cut: Expression | None, predictions: Predictions, with_nz: bool) 
 def _nz_table(counts: Floats) -> dict[str, Array]:
     filled = np.flatnonzero(counts.max(axis=0) >= 1e-9 * counts.max())
     kept = slice(filled[0], filled[-1] + 1)
-    low, high = NZ_EDGES[:-1][kept], NZ_EDGES[1:][kept]
+    low = NZ_EDGES[:-1][kept]
+    high = NZ_EDGES[1:][kept]
     return {"z_min": low, "z_max": high, "z": ((low + high) / 2).round(6)} | dict(
         zip(("n_stacked", "n_mc", "n_best"), counts[:, kept], strict=True)
     )

@@ -34,7 +34,8 @@ from phatz.tasks import find_task
 
 FEEDBACK_SHARE = 0.3
 #: Ids have eleven digits, which is as many as a spreadsheet saves without rounding.
-FIRST_ID, ID_COUNT = 10**10, 9 * 10**10
+FIRST_ID = 10**10
+ID_COUNT = 9 * 10**10
 log = logging.getLogger("phatz")
 
 
@@ -65,8 +66,12 @@ def build_data(ingredients: Ingredients, folder: Path, seed: int | None) -> Mani
 
 class _Builder:
     def __init__(self, ingredients: Ingredients, source: Simulation | Import, folder: Path, secret: str) -> None:
-        self.ingredients, self.spec, self.source, self.secret = ingredients, ingredients.spec, source, secret
-        self.public, self.private = folder / "public", folder / "private"
+        self.ingredients = ingredients
+        self.spec = ingredients.spec
+        self.source = source
+        self.secret = secret
+        self.public = folder / "public"
+        self.private = folder / "private"
         self.reference = source.bands[reference_index(source.bands, self.spec.reference_band)]
         self.kept = self.spec.catalogue.keep if self.spec.catalogue else []
         self.weighted = bool(self.spec.catalogue and self.spec.catalogue.weight)
@@ -127,7 +132,8 @@ class _Builder:
             yield replace(chunk, ids=new, columns={"object": new, **chunk.columns})
 
     def _test(self, survey: str, ids: Ids, truths: list[dict[str, Array]]) -> Iterator[Photometry]:
-        spec, rng = self.spec, stream(self.secret, "split", survey)
+        spec = self.spec
+        rng = stream(self.secret, "split", survey)
         chunks = self._renamed(survey, "test", ids)
         if spec.test.weight_to:
             source = spec.catalogue

@@ -24,7 +24,9 @@ class Import:
     def __init__(self, ingredients: Ingredients, secret: str) -> None:
         spec = self._spec = ingredients.spec
         assert spec.catalogue is not None
-        self._ingredients, self._secret, self._source = ingredients, secret, spec.catalogue
+        self._ingredients = ingredients
+        self._secret = secret
+        self._source = spec.catalogue
         read = read_files(ingredients)
         objects = read.objects
         self._quoted = read.quoted

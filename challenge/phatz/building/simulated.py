@@ -22,7 +22,9 @@ LEAST_KEPT = 1e-3
 
 class Simulation:
     def __init__(self, ingredients: Ingredients, secret: str) -> None:
-        self._ingredients, self._secret, self._spec = ingredients, secret, ingredients.spec
+        self._ingredients = ingredients
+        self._secret = secret
+        self._spec = ingredients.spec
         self._skies: dict[tuple[str, float], Sky | LearnedSky] = {}
         self.bands = list(self._spec.bands)
         self._spec.check_bands(self.bands)
@@ -84,7 +86,8 @@ class Simulation:
             for chunk in map_chunks(draw, range(drawn, drawn + max(ceil(needed), 1))):
                 if len(chunk) or not wanted:
                     yield chunk[: wanted - done]
-                done, drawn = done + len(chunk), drawn + 1
+                done += len(chunk)
+                drawn += 1
                 if done >= wanted:
                     return
                 if drawn >= 20 and done < LEAST_KEPT * drawn * draws:

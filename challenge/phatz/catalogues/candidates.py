@@ -81,7 +81,8 @@ def is_apparent(pair: Pair, head: Head) -> bool:
 
 def kind_by_range(pair: Pair, head: Head) -> str | None:
     """None if no value is measured."""
-    low, high = head.quantile(pair.value, 0.05), head.quantile(pair.value, 0.95)
+    low = head.quantile(pair.value, 0.05)
+    high = head.quantile(pair.value, 0.95)
     if np.isnan(low):
         return None
     return "mag" if low > 8 and high < 36 else "flux"
@@ -157,7 +158,8 @@ def _of_one_kind(pairs: Sequence[Pair], head: Head) -> list[Pair]:
 def _alike(pair: Pair, bands: Sequence[Pair], head: Head) -> bool:
     """Whether a pair's values are near those of one of the bands, or rise and fall with them."""
     for band in bands:
-        ours, theirs = head.quantile(pair.value), head.quantile(band.value)
+        ours = head.quantile(pair.value)
+        theirs = head.quantile(band.value)
         if (band.kind or kind_by_range(band, head)) == "mag":
             if abs(ours - theirs) < _NEAR:
                 return True

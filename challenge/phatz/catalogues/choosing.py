@@ -127,7 +127,8 @@ def _refuse_vectors(table: Table, vectors: Sequence[Pair], measurements: Sequenc
     """Beside very few others, a vector of magnitudes probably holds the bands, and nothing says which they are."""
     for pair in vectors:
         if len(measurements) < 3 and pair.error:
-            value, error = pair.value.name, pair.error.name
+            value = pair.value.name
+            error = pair.error.name
             raise Refusal(
                 f"{table.source}: {value!r} has {pair.value.width} values a row, which may be bands or apertures. "
                 f"Name the bands, like: --bands 'g={value}[0]:{error}[0],r={value}[1]:{error}[1]'"

@@ -38,7 +38,8 @@ class Features:
         return features
 
     def magnitudes(self, photometry: Photometry) -> Floats:
-        values, seen = asinh_magnitude(photometry.flux, self.softening), photometry.observed
+        values = asinh_magnitude(photometry.flux, self.softening)
+        seen = photometry.observed
         incomplete = np.flatnonzero(~seen.all(axis=1))
         patterns, which = np.unique(seen[incomplete], axis=0, return_inverse=True)
         for index, known in enumerate(patterns):

@@ -17,7 +17,8 @@ TARGET_OBJECTS = 500_000
 def lima_weights(source: Photometry, target: Photometry, reference: int, weight: Floats | None = None) -> Floats:
     """The target's count over the source's, in the sphere that holds each object's nearest neighbours. Mean 1."""
     features = Features.fit(target, reference)
-    ours, theirs = features.colours(source), features.colours(target)
+    ours = features.colours(source)
+    theirs = features.colours(target)
     scale = theirs.std(axis=0) + 1e-6
     weight = np.ones(len(source)) if weight is None else weight
     count = min(NEIGHBOURS, len(source))

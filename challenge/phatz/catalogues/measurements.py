@@ -44,7 +44,8 @@ def refuse_apertures(table: Table, measurements: Sequence[Measurement]) -> None:
         for first, second in combinations(pairs, 2):
             if _differ_by_case(names[first], names[second]):
                 continue
-            ours, theirs = names[first].qualifiers, names[second].qualifiers
+            ours = names[first].qualifiers
+            theirs = names[second].qualifiers
             twins = len(bands_of[ours]) > 1 and bands_of[ours] == bands_of[theirs]
             if ours <= theirs or theirs <= ours or twins:
                 raise several_apertures(table, first, second, measurements)
@@ -68,7 +69,8 @@ def several_apertures(table: Table, first: Pair, second: Pair, measurements: Seq
 
 def _pattern(pair: Pair) -> str:
     """The column's name with `*` for its band."""
-    column, name = pair.value.name, pair.name
+    column = pair.value.name
+    name = pair.name
     band = re.escape(name.band or "_".join(name.stem)).replace("_", r"[\W_]")
     for place in (rf"(?<![^\W_]){band}(?![^\W_])", f"^{band}", f"{band}$"):
         if name.stem and re.search(place, column):

@@ -65,7 +65,8 @@ class Photometry:
     def named(self, name: str) -> Array | None:
         """One column: `flux_<band>`, `flux_err_<band>`, `mag_<band>`, `mag_err_<band>`, or one of `columns`."""
         for index, band in enumerate(self.bands):
-            flux, error = self.flux[:, index], self.error[:, index]
+            flux = self.flux[:, index]
+            error = self.error[:, index]
             if name == f"flux_{band}":
                 return flux
             if name == f"flux_err_{band}":

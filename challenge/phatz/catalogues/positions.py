@@ -15,7 +15,8 @@ from phatz.tables.numbers import as_text, is_blank, numbers
 from phatz.tables.table import Column, Table
 
 #: The keys of `Photometry.columns` that hold positions, in degrees. No file's column can be called so.
-RA, DEC = " ra", " dec"
+RA = " ra"
+DEC = " dec"
 #: Rows within this many arcseconds are observations of one object.
 SAME_PLACE = 1.0
 #: In arcseconds. No two observations of one object are further apart.
@@ -80,7 +81,8 @@ def degrees(position: Position, ra: Array, dec: Array, source: str) -> tuple[Flo
 
 def unit_vectors(ra: Floats, dec: Floats) -> Floats:
     """(rows, 3), from degrees."""
-    ra, dec = np.radians(ra), np.radians(dec)
+    ra = np.radians(ra)
+    dec = np.radians(dec)
     return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=1)
 
 

@@ -230,7 +230,8 @@ class Catalogue:
             errors.append(error)
             for rule, count in changes.items():
                 counts[rule][band.name] += count
-        flux, error = np.stack(fluxes, axis=1), np.stack(errors, axis=1)
+        flux = np.stack(fluxes, axis=1)
+        error = np.stack(errors, axis=1)
         if self._reddening is None or self._extinction is None:
             return flux, error
         named = zip(self._reddening.names, self._ebv_columns, strict=True)

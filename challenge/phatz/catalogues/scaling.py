@@ -105,7 +105,8 @@ class Scales:
             kinds = {self._bare_kind: bare}
         elif bare and kind_by_range(bare, self._head) == "mag":
             kinds.setdefault("mag", bare)
-        flux, magnitude = kinds.get("flux"), kinds.get("mag")
+        flux = kinds.get("flux")
+        magnitude = kinds.get("mag")
         if flux:
             scale = self._given or _own_scale(flux)
             if scale is None and magnitude:
@@ -116,7 +117,8 @@ class Scales:
 
     def _scale_from(self, magnitude: Pair, flux: Pair) -> float | None:
         """None unless they are the same measurement, row by row."""
-        magnitudes, fluxes = self._head.numbers(magnitude.value), self._head.numbers(flux.value)
+        magnitudes = self._head.numbers(magnitude.value)
+        fluxes = self._head.numbers(flux.value)
         both = (fluxes > 0) & (fluxes < 1e30) & (magnitudes > 0) & (magnitudes < 50)
         scales = to_flux(magnitudes[both]) / fluxes[both]
         # Rounded, so that fluxes in µJy are read as they are, to the last bit.

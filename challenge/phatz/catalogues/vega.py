@@ -63,7 +63,8 @@ def _band(pair: Pair) -> str:
 
 
 def _is_suspect(pair: Pair, magnitudes: Sequence[Pair], head: Head) -> bool:
-    name, unit = pair.value.name, pair.value.unit
+    name = pair.value.name
+    unit = pair.value.unit
     if pair.name.is_vega or "vega" in unit.lower():
         return True
     band = _band(pair)

@@ -35,7 +35,8 @@ def export_lephare(inputs: Inputs, folder: Path) -> None:
     (folder / "output.para").write_text("".join(f"{row[0]}\n" for row in OUTPUTS), "utf-8")
     write_text_catalogue(folder / "test.in", inputs, [f"{k}_{band}" for band in inputs.bands for k in "fe"], CGS)
 
-    exact, count = inputs.exact_templates, len(inputs.bands)
+    exact = inputs.exact_templates
+    count = len(inputs.bands)
     settings = {
         "FILTER_LIST": ",".join(f"{index}-{band}.pb" for index, band in enumerate(inputs.bands)),
         "TRANS_TYPE": 1,
@@ -73,7 +74,8 @@ def export_lephare(inputs: Inputs, folder: Path) -> None:
 
 def _write_physics(data: Path) -> None:
     """The tables that LePhare opens on every run."""
-    rest, names = np.arange(17.0, 1216), [f"tau{tenths:02d}.out" for tenths in range(81)]
+    rest = np.arange(17.0, 1216)
+    names = [f"tau{tenths:02d}.out" for tenths in range(81)]
     for name, row in zip(names, madau(rest, np.arange(81) / 10), strict=True):
         save(data / "opa" / name, rest, row)
     (data / "opa" / "OPACITY.dat").write_text(

@@ -38,7 +38,8 @@ def madau(rest: Floats, z: Floats) -> Floats:
     depth = np.outer((1 + z) ** 3.46, series)
     ionising = rest < LYMAN_LIMIT
     # The footnote's x_c is r·x_em, so each term is a power of 1 + z times a function of r.
-    r, x_em = rest[ionising] / LYMAN_LIMIT, 1 + z
+    r = rest[ionising] / LYMAN_LIMIT
+    x_em = 1 + z
     depth[:, ionising] += np.maximum(
         np.outer(x_em**3.46, 0.25 * r**3 * (1 - r**0.46))
         + np.outer(x_em**1.68, 9.4 * r**1.5 * (1 - r**0.18) - 0.7 * r**3 * (r**-1.32 - 1) - 0.023 * (1 - r**1.68)),

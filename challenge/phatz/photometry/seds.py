@@ -48,7 +48,8 @@ class Sed:
     def lines(self) -> "Sed":
         """The emission lines that go with the ultraviolet light: L[O II] = 10¹³ Hz × L_ν(2300 Å) (Kennicutt 1998)."""
         oxygen = 1e13 * self.mean(2100, 2500) * 2300**2 / _LIGHT_SPEED
-        centres, half_width = np.array(list(LINES)), 5.0
+        centres = np.array(list(LINES))
+        half_width = 5.0
         peaks = oxygen * np.array(list(LINES.values())) / half_width
         wavelength = (centres[:, None] + [-half_width, 0, half_width]).ravel()
         return Sed(f"{self.name} lines", wavelength, (peaks[:, None] * [0, 1, 0]).ravel(), 0.0, 0.0)

@@ -22,7 +22,8 @@ from phatz.running.finding import AnyCode
 from phatz.scoring.evaluation import evaluate
 
 SEED = 2010
-TEST, TRAIN = 1500, 1500
+TEST = 1500
+TRAIN = 1500
 #: A public training set is split in two, and each block of the half that is estimated needs a few objects.
 FEWEST_PUBLIC = 10 * BLOCKS
 

@@ -11,7 +11,9 @@ from phatz.running.diagnosis import BREAKS, Diagnosis, SedFit
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ESTIMATE, TRUTH, NEIGHBOUR = COLOURS[1], COLOURS[0], COLOURS[2]
+ESTIMATE = COLOURS[1]
+TRUTH = COLOURS[0]
+NEIGHBOUR = COLOURS[2]
 #: Residuals beyond this many σ are drawn as arrowheads at the edge.
 LARGEST_RESIDUAL = 6
 #: A band with less S/N than this is drawn as an upper limit of as many σ.
@@ -48,7 +50,8 @@ def _draw_fluxes(axes: "Axes", diagnosis: Diagnosis, x: Floats) -> None:
     from matplotlib.ticker import LogLocator, NullLocator
 
     one = diagnosis.photometry
-    flux, error = one.flux[0], one.error[0]
+    flux = one.flux[0]
+    error = one.error[0]
     seen = flux > LIMIT * error
     limits = one.observed[0] & ~seen
     axes.errorbar(x[seen], flux[seen], error[seen], fmt="o", color="black", elinewidth=1, zorder=5)
@@ -107,7 +110,8 @@ def _draw_pdf(axes: "Axes", diagnosis: Diagnosis) -> None:
     if case.pdf:
         z, density = case.pdf
         if len(density) < len(z):
-            z, density = np.repeat(z, 2)[1:-1], np.repeat(density, 2)
+            z = np.repeat(z, 2)[1:-1]
+            density = np.repeat(density, 2)
         axes.fill_between(z, density, color=GREY, alpha=0.35, linewidth=0)
         axes.plot(z, density, color="black", linewidth=0.8)
         axes.set_ylim(0, 1.45 * density.max())

@@ -43,7 +43,8 @@ def check_guesses(result: Result, truth: Truth) -> None:
 
 def _pairs(result: Result, truth: Truth) -> tuple[Floats, Floats]:
     """Estimates and their truths, from as few of the first rows as settle the matter."""
-    estimates, redshifts = np.empty(0), np.empty(0)
+    estimates = np.empty(0)
+    redshifts = np.empty(0)
     for chunk in result.chunks(pdfs=result.point_is_of_pdf, most=_ROWS_AT_A_TIME):
         rows = truth.index.locate(chunk.ids)
         if (rows < 0).all():
@@ -90,7 +91,8 @@ def _are_correlated(estimates: Floats, redshifts: Floats) -> bool:
     if rank_correlation(estimates, redshifts) > min(3 / np.sqrt(len(estimates)), 0.45):
         return True
     # A poor code may be right for a few objects, and wild for the rest.
-    low, high = redshifts - _HIT * (1 + redshifts), redshifts + _HIT * (1 + redshifts)
+    low = redshifts - _HIT * (1 + redshifts)
+    high = redshifts + _HIT * (1 + redshifts)
     hits = np.sum((estimates >= low) & (estimates < high))
     ordered = np.sort(estimates)
     by_chance = np.mean(np.searchsorted(ordered, high) - np.searchsorted(ordered, low))

@@ -173,7 +173,8 @@ class Result:
         first = self._first.pdfs.columns[0] if self._first.pdfs else self._first.ids
         with progress(self.label, first.rows if first and len(self.parts) == 1 else None, bar) as advance:
             for output, rows, with_point, with_pdf in map_chunks(partial(_apply, task), jobs, scheduler):
-                points, pdfs = points + with_point, pdfs + with_pdf
+                points += with_point
+                pdfs += with_pdf
                 advance(rows)
                 yield output
         if self.has_pdfs and not pdfs:

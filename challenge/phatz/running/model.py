@@ -29,7 +29,8 @@ from phatz.running.jobs import train_with_bar
 from phatz.tables.read import is_path
 
 FORMAT_VERSION = 1
-HEADER, STATE = "model.json", "state.json"
+HEADER = "model.json"
+STATE = "state.json"
 _LIBRARIES = ("scipy", "sklearn")
 log = logging.getLogger("phatz")
 

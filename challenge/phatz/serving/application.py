@@ -73,19 +73,23 @@ async def _refused(_: Request, error: Exception) -> Response:
     headers = {}
     if isinstance(error, HostFault | OSError):
         log.info(f"A request failed: {error}")
-        status, reason = 503, "The server has a fault, such as a full disk. No quota has been used. Try again soon."
+        status = 503
+        reason = "The server has a fault, such as a full disk. No quota has been used. Try again soon."
         headers["Retry-After"] = "10"
     elif isinstance(error, Refusal):
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         reason = str(error)
     elif isinstance(error, HTTPException):
-        status, reason = error.status_code, error.detail
+        status = error.status_code
+        reason = error.detail
         headers.update(error.headers or {})
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        status, reason = 400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+        status = 400
+        reason = f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
     else:
-        status, reason = 400, "The connection was dropped."
+        status = 400
+        reason = "The connection was dropped."
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     return JSONResponse({"reason": reason.encode(errors="backslashreplace").decode()}, status, headers)

@@ -10,8 +10,10 @@ from phatz.api.publishing import report
 from phatz.errors import Refusal
 from phatz.hosting.challenge import Challenge
 
-#: Seconds between looks at the ledger; and before a site that could not be written is tried again.
-WATCH, RETRY = 0.25, 10.0
+#: Seconds between looks at the ledger.
+WATCH = 0.25
+#: Seconds before a site that could not be written is tried again.
+RETRY = 10.0
 
 
 def keep_published(folder: Path) -> None:

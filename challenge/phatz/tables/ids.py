@@ -116,7 +116,8 @@ class IdIndex:
         keys = ids if self._keys.dtype.kind == "i" else ids.astype(str)
         # All are bisected in step, so that their waits for memory overlap. In searchsorted they come one by one, and
         # it is five times slower among ten million.
-        places, span = np.zeros(len(keys), int), len(self._keys)
+        places = np.zeros(len(keys), int)
+        span = len(self._keys)
         while half := span // 2:
             places += half * (self._keys[half:].take(places) <= keys)
             span -= half

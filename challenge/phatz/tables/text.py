@@ -67,7 +67,8 @@ def _head(lines: Iterator[str], source: str) -> list[str]:
 
 def _lines(path: Path, source: str, limits: Limits, compressed: bool) -> Iterator[list[str]]:
     with gzip.open(path, "rt", encoding="utf-8-sig") if compressed else path.open(encoding="utf-8-sig") as file:
-        size, rest = 0, ""
+        size = 0
+        rest = ""
         while text := file.read(LONGEST_LINE):
             size += len(text)
             limits.check_size(source, size)

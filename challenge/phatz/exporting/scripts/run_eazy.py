@@ -24,7 +24,8 @@ def main() -> None:
         entry["pdf"] = np.exp(photoz.fit_single_templates()[3]).sum(axis=0)
     else:
         photoz.fit_catalog(n_proc=os.cpu_count(), prior=False, beta_prior=False)
-        entry["z_phot"], entry["pdf"] = photoz.zbest, np.exp(photoz.lnp) * (photoz.zbest >= 0)[:, None]
+        entry["z_phot"] = photoz.zbest
+        entry["pdf"] = np.exp(photoz.lnp) * (photoz.zbest >= 0)[:, None]
     entry.meta["ZGRID"] = str(photoz.zgrid.astype(float).round(6).tolist())
     entry.write("entry.fits", overwrite=True)
     print(f"Submit {HERE / 'entry.fits'}")

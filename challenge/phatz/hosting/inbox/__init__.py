@@ -135,7 +135,8 @@ class _Pass:
         self._record(candidate.key, replace(sighting, sha256=digest, gone=False, **marks))  # type: ignore[arg-type]
 
     def _take(self, candidate: Candidate, may_be_unfinished: bool) -> None:
-        key, path = candidate.key, candidate.path
+        key = candidate.key
+        path = candidate.path
         sighting = self._seen[key]
         if sighting.attempts >= ATTEMPTS:
             reason = (

@@ -7,7 +7,8 @@ from pathlib import Path
 from phatz.files import write_text
 from phatz.hosting.inbox.listing import LONGEST_FILE_NAME
 
-RECEIPT, REFUSAL = ".receipt.json", ".refusal.txt"
+RECEIPT = ".receipt.json"
+REFUSAL = ".refusal.txt"
 log = logging.getLogger("phatz")
 
 

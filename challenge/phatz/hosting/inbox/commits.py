@@ -11,7 +11,8 @@ from phatz.errors import Refusal
 from phatz.hosting.times import timestamp
 
 #: A team sets its commits' times, so they are held to those that `timestamp` takes.
-_EARLIEST, _LATEST = 10**8, 10**11
+_EARLIEST = 10**8
+_LATEST = 10**11
 
 
 @dataclass(frozen=True)

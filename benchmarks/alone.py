@@ -1,10 +1,12 @@
-"""phatz by itself: start-up, every file format, every command, and how time grows with size."""
+"""phatz by itself: start-up, every file format, command and code, and how time grows with size."""
 
 import os
 import shutil
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +14,21 @@ import pandas as pd
 from astropy.table import Table
 
 import phatz
-from measuring import GRID, Process, command, timed, write_pdfs
+from measuring import GRID, Process, command, rounded, timed, within, write_pdfs
 from phatz.chunks import spans
 from phatz.public import Public, write_catalogue
 from phatz.results.read import Result
 from phatz.results.write import ResultRows, write_result
 from phatz.tables.write import write_table
+from serving import served
 
 Row = tuple[object, ...]
-FORMAT_SIZES = (1000, 100_000, 1_000_000)
+#: A command's name in a table, and its words.
+Step = tuple[str, tuple[object, ...]]
 
 
-def start_up(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
+def start_up(folder: Path) -> Iterator[Row]:
+    yield "Command", "Time", "Target"
     fresh = {"NUMBA_CACHE_DIR": str(folder / "numba"), "MPLCONFIGDIR": str(folder / "matplotlib")}
     for name in ("first run, with compiling", "again"):
         yield f"`phatz demo`, {name}", f"{command('demo', '--out', folder / 'demo', env=fresh).seconds:.1f} s", "60 s"
@@ -64,23 +69,24 @@ def _write_formats(folder: Path, count: int, rng: np.random.Generator) -> None:
     Table.from_pandas(points).write(folder / "points.vot", format="votable", tabledata_format="binary2")
 
 
-def formats(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
-    """Seconds for `score` on each of `FORMAT_SIZES`: as a process, and through the API."""
+def formats(folder: Path, rng: np.random.Generator, sizes: Sequence[int]) -> Iterator[Row]:
+    """Seconds for `score` at each size: as a process, and through the API."""
+    yield "File", *(f"{size:,}" for size in sizes)
     times: dict[str, list[str]] = {}
-    for count in FORMAT_SIZES:
+    for count in sizes:
         (work := folder / str(count)).mkdir()
         _write_formats(work, count, rng)
         os.sync()
         truth = work / "truth.parquet"
         for path in sorted(set(work.iterdir()) - {truth}):
-            seconds, _ = timed(partial(phatz.score, path, truth), 1 if count == FORMAT_SIZES[-1] else 2)
+            seconds, _ = timed(partial(phatz.score, path, truth), 1 if count == sizes[-1] else 2)
             whole = command("score", path, "--truth", truth).seconds
             times.setdefault(path.name, []).append(f"{whole:.1f} ({seconds:.2f})")
         shutil.rmtree(work)
     yield from ((f"`{name}`", *cells) for name, cells in times.items())
 
 
-def _commands(work: Path, count: int, streaming_only: bool) -> Iterator[tuple[str, tuple[object, ...]]]:
+def _commands(work: Path, count: int, streaming_only: bool) -> Iterator[Step]:
     """Each command on `count` objects of `phat0`, in an order that makes its inputs first."""
     public, truth, out = work / "public", work / "private" / "truth.parquet", work / "chi2.parquet"
     yield "build phat0", ("build", "phat0", work, "--test", count, "--train", 5000)
@@ -92,13 +98,21 @@ def _commands(work: Path, count: int, streaming_only: bool) -> Iterator[tuple[st
     for number, chunk in enumerate(Public(public).chunks("test", Public(public).manifest.tracks[0], 20_000)):
         write_catalogue(work / "tracts" / f"{number}.fits", [chunk], [])
     yield "run chi2 --catalogue", ("run", "chi2", public, "--catalogue", work / "tracts", "--out", work / "tracts.csv")
+    model = work / "knn.phatz"
+    yield "train knn", ("train", "knn", public, "--out", model)
+    yield "apply, that model", ("apply", model, work / "tracts", "--out", work / "applied.parquet")
+    (work / "applied.parquet").unlink()
+    bins = ("--edges", "0,0.4,0.8,4", "--code", "direct", "--out", work / "bins.hdf5")
+    yield "tomography --code direct", ("tomography", work / "tracts", "--train", public / "train.parquet", *bins)
     shutil.rmtree(work / "tracts")
+    yield "describe", ("describe", public / "test.parquet")
+    yield "inspect", ("inspect", out, "--catalogue", public, "--truth", truth, "--out", work / "worst")
     yield "validate", ("validate", out, "--public", public)
     yield "score", ("score", out, "--truth", truth, "--json")
     yield "summarize", ("summarize", out, "--out", work / "summaries.parquet", "--nz", work / "nz.csv")
     learn = ("--truth", public / "train.parquet", "--out", work / "one.parquet", "--learn", work / "chi2-folds.parquet")
     yield "calibrate", ("calibrate", out, *learn)
-    yield "combine", ("combine", out, work / "knn.parquet", *learn, work / "knn-folds.parquet")
+    yield "combine", ("combine", out, work / "knn.parquet", *learn, "--learn", work / "knn-folds.parquet")
     if streaming_only:
         return
     yield "score --report", ("score", out, "--truth", truth, "--magnitude", "mag_r", "--report", work / "pages")
@@ -113,26 +127,81 @@ def _commands(work: Path, count: int, streaming_only: bool) -> Iterator[tuple[st
     yield "verify", ("verify", work / "site")
 
 
-def scaling(folder: Path, rng: np.random.Generator, sizes: Sequence[int]) -> Iterator[Row]:
-    """Each command as a process, at sizes that grow tenfold. Only those that stream are given the largest."""
-    runs: dict[str, list[Process]] = {}
+def scaling(folder: Path, sizes: Sequence[int], most_held: int) -> Iterator[Row]:
+    """Each command as a process, and in brackets through the API, at sizes that grow tenfold.
+
+    Past `most_held` objects, only the commands that stream are run, and only as processes.
+    """
+    yield "Command", *(f"{size:,}" for size in sizes), "Largest growth", "Peak memory"
+    runs: dict[str, list[Process]] = defaultdict(list)
+    calls: dict[str, list[str]] = defaultdict(list)
     for count in sizes:
         work = folder / str(count)
-        for name, words in _commands(work, count, count == sizes[-1]):
+        for name, words in _commands(work, count, count > most_held):
             # The last command's writes would otherwise be charged to this one.
             os.sync()
-            runs.setdefault(name, []).append(command(*words))
+            runs[name].append(command(*words))
         stored = {name: (work / f"{name}.parquet").stat().st_size / count for name in ("chi2", "knn", "summaries")}
         shutil.rmtree(work)
+        if count <= most_held:
+            for name, words in _commands(work, count, False):
+                calls[name].append(f" ({within(*words):.2f})")
+            shutil.rmtree(work)
     for name, found in runs.items():
-        cells = [f"{run.seconds:.1f} s" for run in found] + [""] * (len(sizes) - len(found))
+        cells = [f"{run.seconds:.1f} s{call}" for run, call in zip_longest(found, calls[name], fillvalue="")]
+        cells += [""] * (len(sizes) - len(found))
         growth = max(large.seconds / small.seconds for small, large in pairwise(found))
         yield f"`{name}`", *cells, f"{growth:.1f}×", f"{found[-1].megabytes:,.0f} MB"
     print(f"\nBytes an object, in Parquet: {', '.join(f'{name} {size:.0f}' for name, size in stored.items())}.")
 
 
+def codes(folder: Path, names: Sequence[str], training: Sequence[int], objects: Sequence[int]) -> Iterator[Row]:
+    """Seconds on `hsc` as a process, and in brackets through the API: to train, and to apply the larger model.
+
+    `training` and `objects` are a small and a large size. The rate is that of the further objects, through the API.
+    """
+    headings = [f"Train on {size:,}" for size in training] + [f"Apply to {size:,}" for size in objects]
+    yield "Code", *headings, "Objects a second"
+    publics = [
+        phatz.build("hsc", folder / str(test), train=train, test=test) / "public"
+        for train, test in zip(training, objects, strict=True)
+    ]
+    model = folder / "model.phatz"
+    for name in names:
+        steps = [("train", name, public, "--out", model) for public in publics]
+        steps += [("apply", model, public / "test.parquet", "--out", folder / "pdfs.hdf5") for public in publics]
+        # What is compiled or loaded once is charged to neither.
+        within(*steps[0])
+        within(*steps[2])
+        times = [(command(*words).seconds, within(*words)) for words in steps]
+        rate = (objects[1] - objects[0]) / (times[3][1] - times[2][1])
+        yield f"`{name}`", *(f"{whole:.1f} ({call:.2f})" for whole, call in times), rounded(rate)
+
+
+def taking_part(folder: Path) -> Iterator[Row]:
+    """A participant's commands, against a server on loopback, with the PDFs of 11,000 objects."""
+    yield "Command", "Time"
+    work = phatz.build("phat0", folder / "served", train=5000)
+    entry = phatz.run("bayes", work, folder / "entry.parquet")
+    secrets = {
+        "PHATZ_TOKEN": phatz.teams(work, "add", "first")[0]["token"],
+        "PHATZ_INVITATION": phatz.teams(work, "invite")[0]["invitation"],
+    }
+    start = time.perf_counter()
+    with served(work) as (url, _):
+        yield "`serve`, until it listens", f"{time.perf_counter() - start:.1f} s"
+        for name, *words in (
+            ("join", "second"),
+            ("fetch", folder / "fetched"),
+            ("submit", entry, "--entry", "v1"),
+            ("status",),
+        ):
+            yield f"`{name}`", f"{command(name, url, *words, env=secrets).seconds:.1f} s"
+
+
 def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Row]:
     """The maintainer's commands, on a `phat0` that already has many entries with PDFs."""
+    yield "Command", "Time", "Peak memory"
     work, file = phatz.build("phat0", folder / "live", train=5000), folder / "entry.parquet"
     chunks = [chunk.load() for chunk in Result(phatz.run("bayes", work, folder / "bayes.parquet")).chunks()]
 
@@ -161,6 +230,9 @@ def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Ro
         "rules": ("rules", work, "--quota", 3),
         "nominate": ("nominate", work, "--team", "team 0", "--entry", "entry 0"),
         "withdraw": ("withdraw", work, "--team", "team 0", "--entry", "entry 1"),
+        "annotate": ("annotate", work, "A note.", "--team", "team 0", "--entry", "entry 0"),
+        "teams add": ("teams", work, "add", "another"),
+        "baselines, one code": ("baselines", work, "chi2"),
         "rescore": ("rescore", work),
         "close --reveal": ("close", work, "--reveal"),
         "verify": ("verify", work / "site"),
@@ -175,7 +247,7 @@ def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Ro
         "export --for lephare": ("export", work / "public", folder / "export", "--for", "lephare"),
         "import, 5,000 rows": ("import", work / "public/train.parquet", folder / "imported"),
         "list codes": ("list", "codes"),
-        "check, all codes": ("check",),
+        "check, one code": ("check", "chi2"),
     }
     for name, words in steps.items():
         run = command(*words)

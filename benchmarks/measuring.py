@@ -1,5 +1,6 @@
 """Timing a call or a whole process, and the inputs that the benchmarks share."""
 
+import io
 import json
 import os
 import subprocess
@@ -7,12 +8,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from phatz.cli import app
 from phatz.results.write import ResultRows, write_result
 from phatz.tables.write import write_table
 
@@ -23,7 +26,8 @@ import resource, subprocess, sys, time
 start = time.perf_counter()
 status = subprocess.call(sys.argv[2:])
 seconds = time.perf_counter() - start
-open(sys.argv[1], "w").write(f"{seconds} {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}")
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+open(sys.argv[1], "w").write(f"{seconds} {used.ru_maxrss} {used.ru_utime + used.ru_stime}")
 sys.exit(status)
 """
 
@@ -33,6 +37,7 @@ class Process:
     seconds: float
     megabytes: float
     output: str
+    processor_seconds: float
 
     def answer(self) -> Any:
         """Its last line, as JSON."""
@@ -45,14 +50,20 @@ def process(command: Sequence[object], env: dict[str, str] | None = None, cwd: P
         done = subprocess.run(words, capture_output=True, text=True, env=os.environ | (env or {}), cwd=cwd)
         if done.returncode:
             raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stderr[-3000:]}")
-        seconds, peak = map(float, meter.read().split())
-    return Process(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout)
+        seconds, peak, processor = map(float, meter.read().split())
+    return Process(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout, processor)
 
 
 def command(*words: object, repeats: int = 1, env: dict[str, str] | None = None) -> Process:
     """The fastest of some runs of `phatz`."""
     runs = [process([sys.executable, "-m", "phatz", *words], env) for _ in range(repeats)]
     return min(runs, key=lambda run: run.seconds)
+
+
+def within(*words: object) -> float:
+    """Seconds for a command in this process: its one call of the API, with no start-up."""
+    with redirect_stdout(io.StringIO()):
+        return timed(lambda: app([*map(str, words)], standalone_mode=False), 1)[0]
 
 
 def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
@@ -83,6 +94,11 @@ def write_pdfs(path: Path, truth: Path, count: int, rng: np.random.Generator) ->
             yield ResultRows(rows, {}, pdf, GRID)
 
     write_result(path, chunks())
+
+
+def rounded(value: float) -> str:
+    """To three figures, with no decimals."""
+    return f"{float(f'{value:.3g}'):,.0f}"
 
 
 def table(headings: Sequence[str], rows: Iterator[Sequence[object]]) -> None:

@@ -1,5 +1,6 @@
-"""Where the bundled specs, codes, page templates and baselines are."""
+"""The installed files: the source, and the bundled specs, codes, page templates and baselines."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -31,3 +32,16 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+
+
+@cache
+def source_digest() -> str:
+    """The SHA-256 of the package's own source, which changes between releases too."""
+    package = Path(__file__).resolve().parent
+    hashed = hashlib.sha256()
+    for path in sorted(package.rglob("*.py")):
+        name = path.relative_to(package)
+        if name.parts[0] != "bundled":
+            hashed.update(name.as_posix().encode())
+            hashed.update(path.read_bytes())
+    return hashed.hexdigest()

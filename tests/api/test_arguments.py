@@ -1,5 +1,7 @@
 """Arguments as a newcomer gives them: each works, or is refused with what to do."""
 
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,3 +73,9 @@ def test_the_file_of_ids_is_not_overwritten(tmp_path):
 def test_a_mistake_is_refused_with_what_to_do(phat0, call, remedy):
     with pytest.raises(phatz.Refusal, match=remedy):
         call(phat0)
+
+
+@pytest.mark.parametrize("name", [name for name in phatz.__all__ if name.islower()])
+def test_a_public_function_says_what_each_argument_means(name):
+    function = getattr(phatz, name)
+    assert [each for each in inspect.signature(function).parameters if f"`{each}`" not in function.__doc__] == []

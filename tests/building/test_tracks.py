@@ -12,6 +12,7 @@ import phatz
 from phatz import Refusal
 from phatz.building.spec_files import load_spec
 from phatz.public import Public
+from phatz.regression.arenas import Arena
 from phatz.tables.write import write_table
 from support import ROOT, command
 
@@ -127,3 +128,14 @@ def test_keys_that_do_not_go_together_are_refused(tmp_path, keys, message):
     (tmp_path / "spec.toml").write_text(f'extends = "phat0"\n{keys}\n')
     with pytest.raises(Refusal, match=message):
         phatz.build(tmp_path / "spec.toml", tmp_path / "c")
+
+
+def test_a_training_set_with_second_class_redshifts_gets_a_site_and_a_check_that_keeps_its_columns_back(tmp_path):
+    spec = tmp_path / "second.toml"
+    spec.write_text('extends = "phat0"\nnoise.unquoted = 0.01\ntrain.second_class.where = "redshift > 1"\n')
+    folder = phatz.build(spec, tmp_path / "second", seed=1, test=100, train=600)
+    train = pd.read_parquet(folder / "public/train.parquet")
+    assert 0 < train.redshift.isna().sum() == train.redshift_manyband.notna().sum()
+    phatz.report(folder)
+    assert "Training redshifts" in "".join(page.read_text("utf-8") for page in (folder / "site").glob("*.html"))
+    assert "redshift_manyband" not in Arena.held_out(Public(folder)).test.columns

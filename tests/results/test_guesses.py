@@ -17,7 +17,9 @@ from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import read_truth
 from phatz.results.write import Provenance, ResultRows, write_result
+from phatz.tables.redshifts import true_redshifts
 from support import GRID, command, gaussian_pdfs
+from surveys import survey
 
 COUNT = 200
 RNG = np.random.default_rng(0)
@@ -295,3 +297,18 @@ def test_a_result_records_what_made_it(tmp_path, suffix):
     made_by = {"code": "né", "settings": {"k": 9, "note": "long " * 40}, "seed": 3, "training": "ab" * 32}
     write_result(tmp_path / f"a.{suffix}", [ResultRows(IDS, {"z_phot": Z}, PDF, GRID)], Provenance(**made_by))
     assert json.loads(Result(tmp_path / f"a.{suffix}").made_by) == made_by
+
+
+def test_a_file_that_is_its_own_truth_is_weighted_alike_with_ids_and_without():
+    table = survey(rows=300).assign(z_phot=lambda table: table.z_spec + 0.02 * (table.mag_g - 24))
+    target = table[table.mag_g > 23.5].drop(columns=["z_spec", "z_phot"])
+    bare = table.drop(columns="id")
+    weighted, numbered = (phatz.score(each, each, weight_to=target)["hsc.loss"].iloc[0] for each in (table, bare))
+    assert numbered == pytest.approx(weighted, rel=0.02)
+    assert weighted != pytest.approx(phatz.score(table, table)["hsc.loss"].iloc[0], rel=0.1)
+
+
+def test_negative_placeholders_get_one_note():
+    z, notes = true_redshifts(np.array([0.5, -0.001, -0.2, -0.3, -0.4, -0.5]), "z", "the truth")
+    assert np.isfinite(z).tolist() == [True, True, False, False, False, False]
+    assert notes == ["4 rows with the placeholder redshift -0.5, -0.4, -0.3 and more are left out"]

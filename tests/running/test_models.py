@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import shutil
 import sys
 import zipfile
@@ -16,6 +17,7 @@ from phatz import Refusal
 from phatz.photometry.extinction import band_extinction
 from phatz.public import Public
 from support import ROOT, cli
+from surveys import survey as made_up_survey
 
 EXAMPLE = (ROOT / "submissions" / "my_code.py").read_text()
 PIPELINE = """
@@ -235,3 +237,19 @@ def test_a_crafted_model_runs_nothing(knn, phat0, survey, tmp_path, monkeypatch)
             phatz.apply(rewritten(tmp_path / "own", tmp_path / "bound", craft), survey, code=code)
     assert not mark.exists()
     assert "planted" not in sys.modules
+
+
+JWST = {name: f"jwst_{name}" for name in ("f115w", "f150w", "f200w", "f277w")}
+
+
+@pytest.mark.parametrize(
+    ("curves", "highest"), [({"g": "sdss_g0", "r": "sdss_r0", "i": "sdss_i0"}, 6), (JWST, 15)], ids=["sdss", "jwst"]
+)
+def test_a_template_codes_grid_goes_as_far_as_the_filters_see(tmp_path, curves, highest):
+    table = made_up_survey(" ".join(curves), rows=30)
+    filters = ",".join(f"{band}={curve}" for band, curve in curves.items())
+    assert phatz.apply("chi2", table, filters=filters).attrs["zgrid"][-1] == highest
+    assert phatz.train("chi2", table, filters=filters).training.grid[-1] == highest
+    assert phatz.train("knn", table, filters=filters).training.grid[-1] == 2
+    phatz.export(None, tmp_path / "eazy", "eazy", catalogue=table, filters=filters)
+    assert float(re.search(r"Z_MAX\s+(\S+)", (tmp_path / "eazy/zphot.param").read_text())[1]) == highest

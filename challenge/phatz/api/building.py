@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from phatz.api.notebook_inputs import several
+from phatz.api.notebook_inputs import column_list
 from phatz.building.ingredients import Ingredients
 from phatz.building.spec_files import find_spec, load_spec, parse_spec, spec_name
 from phatz.catalogues.bands import Band
@@ -20,7 +20,13 @@ from phatz.photometry.filters import absolute_name
 def build(
     spec: str | Path, folder: str | Path, *, seed: int | None = None, test: int | None = None, train: int | None = None
 ) -> Path:
-    """Make a challenge from a bundled name or a TOML spec, and return its folder. With a `seed` it is not blind."""
+    """Make a challenge, and return its folder.
+
+    - `spec`: a bundled name, or a TOML file.
+    - `folder`: a new folder to make it in.
+    - `seed`: makes the same challenge every time, which is then not blind.
+    - `test`, `train`: numbers of objects, in place of the spec's.
+    """
     path = find_spec(spec)
     build_challenge(Ingredients(load_spec(path, test, train), path.parent), user_path(folder), seed)
     return user_path(folder)
@@ -38,9 +44,13 @@ def import_catalogue(
 ) -> Path:
     """Make a challenge from a catalogue, and return its folder. Its spec, to edit and build again, is in `private/`.
 
-    `train` is the share of objects to train on, or a catalogue of its own. `keep` are further columns to publish, and
-    `where` is a cut on the rows. The `reading` options are the command's, such as `redshift`, `bands`, `filters` and
-    `unit`, with the same text: see docs/catalogues.md.
+    - `catalogue`: a file, folder or glob with photometry and redshifts.
+    - `folder`: a new folder to make it in.
+    - `train`: the share of objects to train on, or a catalogue of its own.
+    - `keep`: further columns to publish.
+    - `where`: a cut on the rows, such as "mag_i < 24".
+    - `seed`: makes the same split every time, which is then not blind.
+    - `reading`: the command's options, such as `redshift`, `bands`, `filters` and `unit`. See docs/catalogues.md.
     """
     catalogue = user_path(catalogue, "The catalogue")
     options = parse_options(reading)
@@ -58,7 +68,7 @@ def import_catalogue(
             "files": [str(catalogue.absolute())],
             "train_files": [str(user_path(str(train)).absolute())] if share is None else [],
             "redshift": found.truth.name,
-            "keep": [name.strip() for names in several(keep) for name in names.split(",")],
+            "keep": column_list(keep),
         },
         "train": {"fraction": share, "folds": 5},
         "bands": {band.name: _band_keys(band, found.filter_names.get(band.name)) for band in found.bands},

@@ -37,19 +37,23 @@ def check(
     junit: str | Path | None = None,
     markdown: str | Path | None = None,
 ) -> Outcome:
-    """Run codes on small seeded challenges, and compare them with their baselines; or with `update`, record them.
+    """Run codes on small seeded challenges, and compare them with their baselines. See `Outcome.passed`.
 
-    By default: every reference code, on the challenges of the baselines file. See `Outcome.passed`.
-    `commands` and `settings` are as for `run`. A challenge is a bundled name, a spec, or a `public/` folder.
+    - `codes`: names or paths; by default, every reference code.
+    - `commands`, `settings`: programs in any language, and the codes' own settings, as for `run`.
+    - `challenges`: bundled names, specs or `public/` folders; by default, those of the baselines.
+    - `baselines`: their file. It is phatz-baselines.json, unless every code and challenge is a bundled one.
+    - `update`: record new baselines, and compare nothing.
+    - `junit`, `markdown`: files to write the findings to.
     """
     challenges = [*several(challenges), *filter(is_challenge, several(codes))]
     found = find_codes([code for code in several(codes) if not is_challenge(code)], commands, settings)
     ours = all(code.is_reference and not code.settings for code in found) and all(map(_is_bundled, challenges))
     path = user_path(baselines or (bundled("submissions") / "baselines.json" if ours else OWN_BASELINES))
     recorded = Baselines.read(path)
-    for name in sorted(recorded.thresholds.keys() - set(measurable())):
-        raise Refusal(f"{path}: thresholds: {unknown('figure to guard called', name, measurable())}")
-    specs = challenges or [_from(path, kept.spec) for kept in recorded.challenges.values()] or CHALLENGES
+    if strange := recorded.thresholds.keys() - set(measurable()):
+        raise Refusal(f"{path}: thresholds: {unknown('figure to guard called', min(strange), measurable())}")
+    specs = challenges or [_located(path, kept.spec) for kept in recorded.challenges.values()] or CHALLENGES
     reports = [user_path(target) for target in (junit, markdown) if target]
     inputs = [*(file for code in found for file in code.files), *map(user_path, specs)]
     _refuse_losses(reports, path, update, inputs)
@@ -65,8 +69,9 @@ def check(
             fingerprint = arena.fingerprint()
             comparable = kept is not None and same_challenge(kept.fingerprint, fingerprint)
             if update and not comparable:
-                place = str(spec) if _is_bundled(spec) else os.path.relpath(user_path(spec), path.parent)
-                recorded.challenges[arena.name] = ChallengeBaselines(spec=place, fingerprint=fingerprint)
+                recorded.challenges[arena.name] = ChallengeBaselines(
+                    spec=_seen_from(path, spec), fingerprint=fingerprint
+                )
             for code in found:
                 findings.append(_finding(arena, code, recorded, comparable, update))
                 advance(1)
@@ -95,7 +100,11 @@ def _arena(challenge: str | Path, scratch: Path) -> Arena:
     return Arena.built(challenge, scratch)
 
 
-def _from(baselines: Path, spec: str) -> str | Path:
+def _seen_from(baselines: Path, spec: str | Path) -> str:
+    return str(spec) if _is_bundled(spec) else os.path.relpath(user_path(spec), baselines.parent)
+
+
+def _located(baselines: Path, spec: str) -> str | Path:
     return spec if _is_bundled(spec) else baselines.parent / spec
 
 

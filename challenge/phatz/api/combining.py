@@ -41,8 +41,11 @@ def combine(
 ) -> Path:
     """Merge several codes' results into one, and return its path.
 
-    `learn` is the same codes' predictions, in the same order, for objects of the `truth` that they were not trained on.
-    `redshift`, `weight` and `reading` are as for `evaluate`.
+    - `results`: two or more results for the same objects.
+    - `out`: the file to write.
+    - `learn`: the same codes' predictions, in the same order, for objects that they were not trained on.
+    - `truth`: the redshifts of those objects.
+    - `redshift`, `weight`, `reading`: as for `evaluate`.
     """
     if is_path(results) or is_path(learn) or len(results) < 2 or len(learn) != len(results):
         raise Refusal(
@@ -72,9 +75,13 @@ def calibrate(
     weight: str | None = None,
     **reading: Any,
 ) -> Path:
-    """Recalibrate PDFs by the PIT of the same code's held-out predictions in `learn`, and return `out`.
+    """Recalibrate PDFs by the PIT of held-out predictions, and return the path of the new file.
 
-    `redshift`, `weight` and `reading` are as for `evaluate`.
+    - `result`: the PDFs to recalibrate.
+    - `out`: the file to write.
+    - `learn`: the same code's PDFs for objects that it was not trained on.
+    - `truth`: the redshifts of those objects.
+    - `redshift`, `weight`, `reading`: as for `evaluate`.
     """
     options = ReadOptions(**reading)
     files = _truth_files(truth, redshift, weight, options, user_path(out))

@@ -74,8 +74,11 @@ def describe(
 ) -> Description:
     """Say how each column of a catalogue, a result, a truth or a curve would be read, and which would not be.
 
-    `file` is a path, a folder, a glob, a table in memory or the name of a curve. The `reading` options are those of
-    `import_catalogue`, and the others those of `score`. A table that is of no kind is described with the reasons.
+    A table that is of none of those kinds is described with the reasons.
+
+    - `file`: a path, a folder, a glob, a table in memory, or the name of a curve.
+    - `point`, `pdf`, `ids`, `grid`, `error`, `weight`: as for `evaluate`.
+    - `reading`: as for `import_catalogue`.
     """
     source = str(file) if is_path(file) else "the table"
     id = reading.get("id")

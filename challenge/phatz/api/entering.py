@@ -40,12 +40,15 @@ def submit(
 ) -> "Receipt | RemoteReceipt":
     """Validate, store and score an entry, and return its receipt, whose `summary()` has the scores.
 
-    The `entry` is named for its file, and goes on the first `track`, by default. `reading` takes the options of
-    `score` that say how a result is read, such as `point` and `grid`.
-
-    In a challenge's `folder`, give the `team`; and `received`, if it did not arrive just now. In place of the folder
-    a team gives the challenge's address, and its `token` unless that is in `PHATZ_TOKEN`. The file is then validated
-    against `public`, which by default is downloaded.
+    - `folder`: a challenge's folder, or its address.
+    - `file`: the result to enter.
+    - `entry`: its name; by default, the file's.
+    - `track`: by default, the first.
+    - `team`: in a folder, whose entry it is.
+    - `received`: in a folder, when it arrived, if not just now.
+    - `token`: at an address, the team's token; by default, that in `PHATZ_TOKEN`.
+    - `public`: at an address, a copy of `public/` to validate against; by default it is downloaded.
+    - `reading`: how the result is read, as for `evaluate`.
     """
     path = user_path(file, "An entry")
     name = entry_name(file) if entry is None else entry
@@ -65,7 +68,12 @@ def submit(
 def submit_inbox(
     folder: str | Path, inbox: str | Path, *, received: str | datetime | None = None, **reading: Any
 ) -> list[Outcome]:
-    """Take each new `<team>/<track>/<entry>.*` of a folder, and write a receipt or a refusal beside it."""
+    """Take each new file of an inbox, write a receipt or a refusal beside it, and return what became of each.
+
+    - `folder`: the challenge's.
+    - `inbox`: a folder of files named `<team>/<track>/<entry>.*`.
+    - `received`, `reading`: as for `submit`.
+    """
     with Challenge(folder) as challenge:
         return take_inbox(
             challenge, user_path(inbox), ReadOptions(**reading), timestamp(received) if received else None
@@ -83,8 +91,11 @@ def rules(
 ) -> dict[str, Any]:
     """Amend whichever rules are given, and return them all with their log.
 
-    `teams` is a file of names, or a list. `quota` is the new files that a team may send in a day. `contact` says whom
-    to ask, and `how_to_enter` where to send a file; the front page shows both.
+    - `folder`: the challenge's.
+    - `teams`: who may enter, as a file of names or a list.
+    - `quota`: how many new files a team may send in a day.
+    - `deadline`: a date, or a time with its zone.
+    - `contact`, `how_to_enter`: whom to ask, and where to send a file. The front page shows both.
     """
     amending = any(value is not None for value in (teams, quota, deadline))
     texts = {key: text for key, text in (("contact", contact), ("how_to_enter", how_to_enter)) if text is not None}
@@ -101,9 +112,11 @@ def rules(
 def nominate(
     folder: str | Path, *, entry: str, team: str | None = None, track: str | None = None, token: str | None = None
 ) -> list[Submission]:
-    """Pick a team's final entry, on every track where it has one of that name unless `track` is given.
+    """Pick a team's final entry, and return the entries that it applied to.
 
-    `folder`, `team` and `token` are as in `submit`.
+    - `entry`: its name.
+    - `track`: by default, every track on which the team has an entry of that name.
+    - `folder`, `team`, `token`: as for `submit`.
     """
     return _choose(nominate_entry, "nominations", folder, team, token, entry=entry, track=track)
 
@@ -111,7 +124,10 @@ def nominate(
 def withdraw(
     folder: str | Path, *, entry: str, team: str | None = None, track: str | None = None, token: str | None = None
 ) -> list[Submission]:
-    """Take an entry off the board. Its file is kept, and it still counts against that day's quota."""
+    """Take an entry off the board. Its file is kept, and it still counts against that day's quota.
+
+    - `folder`, `entry`, `team`, `track`, `token`: as for `nominate`.
+    """
     return _choose(withdraw_entry, "withdrawals", folder, team, token, entry=entry, track=track)
 
 
@@ -124,7 +140,11 @@ def annotate(
     track: str | None = None,
     token: str | None = None,
 ) -> list[Submission]:
-    """Say how an entry was made, in plain `text` for its page. An empty text removes it."""
+    """Say on an entry's page how it was made.
+
+    - `text`: plain text. An empty one removes the description.
+    - `folder`, `entry`, `team`, `track`, `token`: as for `nominate`.
+    """
     return _choose(describe_entry, "descriptions", folder, team, token, entry=entry, track=track, text=text)
 
 
@@ -153,5 +173,6 @@ def _needed(team: str | None) -> str:
 
 
 def _refuse_unused(place: str, **options: Any) -> None:
-    for name in (name for name, value in options.items() if value is not None):
-        raise Refusal(f"--{name} does not apply to a challenge at {place}. Leave it out.")
+    for name, value in options.items():
+        if value is not None:
+            raise Refusal(f"--{name} does not apply to a challenge at {place}. Leave it out.")

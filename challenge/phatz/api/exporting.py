@@ -16,7 +16,8 @@ from phatz.exporting.lephare import export_lephare
 from phatz.exporting.plain import export_plain
 from phatz.exporting.rail import export_rail
 from phatz.files import is_vacant, refuse_overwriting, user_path, whole
-from phatz.photometry.seds import Sed, load_sed
+from phatz.photometry.reach import STEP, reach_of_filters
+from phatz.photometry.seds import default_templates
 from phatz.public import Public
 
 _TOOLS: dict[str, Callable[[Inputs, Path], None]] = {
@@ -26,9 +27,6 @@ _TOOLS: dict[str, Callable[[Inputs, Path], None]] = {
     "fits": partial(export_plain, "fits"),
     "csv": partial(export_plain, "csv"),
 }
-#: For a catalogue that comes with no challenge.
-_REDSHIFT_RANGE = (0.0, 6.0)
-_REDSHIFT_STEP = 0.01
 
 
 def export(
@@ -40,11 +38,15 @@ def export(
     catalogue: Any = None,
     **reading: Unpack[ReadingOptions],
 ) -> Path:
-    """Write a track's public data for `lephare`, `eazy` or `rail`, with a `run.py`; or as `fits` or `csv`.
+    """Write the inputs of another program, with a `run.py` that runs it, and return their folder.
 
-    A `catalogue` takes the place of the test set, with its own ids; the `reading` options are those of
-    `import_catalogue`. With a catalogue, `public` may be None: the curves then come from `filters`, the templates
-    are BPZ's eight, and the redshifts run from 0 to 6.
+    - `public`: a challenge's public folder. With a `catalogue` it may be None: the curves then come from `filters`, the
+      templates are BPZ's eight, and the redshifts run as far as for `apply`.
+    - `out`: a new folder.
+    - `tool`: `lephare`, `eazy` or `rail`; or `fits` or `csv`, for the tables alone.
+    - `track`: by default, the first.
+    - `catalogue`: takes the place of the test set, and keeps its ids.
+    - `reading`: how the catalogue is read, as for `import_catalogue`.
     """
     if tool not in _TOOLS:
         raise unknown("tool", tool, _TOOLS)
@@ -91,16 +93,10 @@ def _alone(catalogue: Catalogue) -> Inputs:
         bands=bands,
         reference_band=bands[reference_index(bands)],
         filters=filters,
-        templates=_default_templates() if filters else [],
+        templates=[sed.normalised() for sed in default_templates()] if filters else [],
         exact_templates=False,
-        redshift_range=_REDSHIFT_RANGE,
-        redshift_step=_REDSHIFT_STEP,
+        redshift_range=(0.0, reach_of_filters(filters)),
+        redshift_step=STEP,
         test=objects,
         train=None,
     )
-
-
-def _default_templates() -> list[Sed]:
-    from phatz.building.ingredients import DEFAULT_TEMPLATES
-
-    return [load_sed(name).normalised() for name in DEFAULT_TEMPLATES]

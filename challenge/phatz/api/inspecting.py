@@ -51,11 +51,17 @@ def inspect(
     track: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> "pd.DataFrame":
-    """Single objects of a result, as a table with a likely cause for each; and with `out`, as a page in that folder.
+    """Return single objects of a result as a table, with a likely cause of each one's error.
 
-    They are the `objects` named by id, and the `worst`: 20 unless some are named. The worst have the largest error
-    against the `truth`, or with no truth the highest risk. `catalogue` has their photometry, and may be a challenge's
-    public folder, with its `track`. That or the `model` gives the curves, and the nearest training objects.
+    - `result`: a file or a table of estimates.
+    - `catalogue`: the objects' photometry. It may be a challenge's public folder, with its `track`.
+    - `out`: a folder in which to write a page that shows them.
+    - `truth`: with it the worst objects are those of largest error, and without it those of highest risk.
+    - `model`: gives the curves and the nearest training objects, as a public folder does.
+    - `worst`: how many of the worst to show. It is 20, unless some objects are named.
+    - `objects`: the ids of objects to show.
+    - `point`: the result's point estimate, as for `evaluate`.
+    - `reading`: how the catalogue is read, as for `import_catalogue`.
     """
     named = _ids(objects)
     worst = (0 if len(named) else WORST) if worst is None else worst

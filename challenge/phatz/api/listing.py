@@ -8,7 +8,10 @@ from phatz.errors import Refusal, unknown
 
 
 def list_bundled(kind: str) -> list[dict[str, Any]]:
-    """A record, with a `name` and a `description`, for each of the `challenges`, `codes`, `metrics` or `filters`."""
+    """Return a record, with a `name` and a `description`, for each thing of one kind that comes with phatz.
+
+    - `kind`: `challenges`, `codes`, `metrics` or `filters`.
+    """
     if kind == "challenges":
         from phatz.building.spec_files import bundled_specs, load_spec
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from phatz.api.notebook_inputs import several
+from phatz.api.notebook_inputs import column_list
 from phatz.arrays import Floats
 from phatz.catalogues.options import ReadingOptions
 from phatz.catalogues.read import Catalogue, open_catalogue
@@ -17,7 +17,6 @@ from phatz.chunks import check_scheduler
 from phatz.errors import Refusal
 from phatz.estimation.contract import FEWEST_TRAINING, Training
 from phatz.files import refuse_overwriting, user_path
-from phatz.photometry.seds import load_sed
 from phatz.public import Public
 from phatz.results.options import ReadOptions
 from phatz.results.write import ResultRows
@@ -50,12 +49,20 @@ def train(
     seed: int | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Model:
-    """Train a code on every row that has a redshift, and return the model. It is saved as `out`, if that is given.
+    """Train a code on every row that has a redshift, and return the model.
 
-    `catalogue` is a file, folder, glob or table; or a challenge's public folder, with its `track`; or an earlier model,
-    whose training set and settings are kept. `where` is a cut on its rows, and `hold_out` a share of its objects to
-    leave out and score on. `weight` names a column of weights, and `keep` further columns that the code is to see.
-    `grid` is "START,STOP,STEP" or the nodes, for the PDFs. `settings` are the code's own, as a dict.
+    - `code`: a reference code, a Python file or a package.
+    - `catalogue`: a file, folder, glob or table; or a challenge's public folder, with its `track`; or an earlier model,
+      whose training set and settings are kept.
+    - `out`: a file to save the model in.
+    - `settings`: the code's own, as a dict.
+    - `where`: a cut on the rows, such as "quality >= 3".
+    - `hold_out`: a share of the objects to leave out, so that the model can be scored on them.
+    - `weight`: a column of weights.
+    - `keep`: further columns that the code is to see.
+    - `grid`: that of the PDFs, as "START,STOP,STEP" or as its nodes.
+    - `seed`: for the code's random numbers.
+    - `reading`: how the catalogue is read, as for `import_catalogue`.
     """
     (found,) = with_settings([find_code(code)], settings)
     if out is not None and user_path(out).is_dir():
@@ -78,9 +85,11 @@ def train(
                 inherited = {name: value for name, value in earlier.settings.items() if name in found.defaults}
                 found = replace(found, settings={**inherited, **found.settings})
     else:
-        kept = [name.strip() for names in several(keep) for name in names.split(",")]
+        kept = column_list(keep)
         survey = open_catalogue(catalogue, labelled=True, others=surveys.roles(where, weight, kept), **reading)
-        data = with_templates(surveys.labelled_training(survey, where, weight, kept))
+        data = surveys.labelled_training(survey, where, weight, kept)
+        if "filters" in found.needs and "training" not in found.needs:
+            data = surveys.beyond_training(data)
     data = _adjusted(data, grid, seed)
     if hold_out is not None:
         data = surveys.holding_out(data, hold_out)
@@ -104,11 +113,16 @@ def apply(
     scheduler: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> "pd.DataFrame | None":
-    """Estimate every row of a catalogue, keeping its ids: written to `out`, or else returned.
+    """Estimate every row of a catalogue, keeping its ids.
 
-    `model` is what `train` returned, or its file; a file of your own code's model needs that `code`'s path again.
-    Or it is a code that needs no training set, which takes `filters`, `settings`, `grid` and `seed`.
-    The table returned has a column `pdf` of arrays, whose nodes are its `attrs["zgrid"]`.
+    - `model`: what `train` returned, or its file; or a code that needs no training set.
+    - `catalogue`: a file, folder, glob or table.
+    - `out`: the file to write. Without it a table is returned, whose column `pdf` has arrays on the nodes
+      `attrs["zgrid"]`.
+    - `code`: for the model file of a code of your own, that code's path again.
+    - `settings`, `grid`, `seed`: for a code with no training set, as for `train`. Such a code also needs `filters`.
+    - `scheduler`: the address of a Dask scheduler to share the work.
+    - `reading`: how the catalogue is read, as for `import_catalogue`.
     """
     if out is not None:
         out = user_path(out)
@@ -145,7 +159,7 @@ def _untrained(
         raise Refusal(f"The code {code.name} needs a training set. Make a model with `phatz train`, and apply that.")
     survey = open_catalogue(catalogue, **reading)
     objects = partial(surveys.distinct_objects, survey, label_of(catalogue), ())
-    data = _adjusted(with_templates(surveys.unlabelled_training(survey, objects)), grid, seed)
+    data = _adjusted(surveys.unlabelled_training(survey, objects), grid, seed)
     _refuse_lacking(code, data, label_of(catalogue))
     return Model(jobs.train_with_bar(code, data), data), objects
 
@@ -179,18 +193,14 @@ def _is_code(model: str | Path) -> bool:
     return not path.exists() and not path.suffix and len(path.parts) == 1
 
 
-def with_templates(data: Training) -> Training:
-    """Those that `import` would give a challenge."""
-    from phatz.building.ingredients import DEFAULT_TEMPLATES
-
-    return replace(data, templates=[load_sed(name) for name in DEFAULT_TEMPLATES]) if data.filters else data
-
-
 def _adjusted(data: Training, grid: Grid, seed: int | None) -> Training:
     nodes = ReadOptions(grid=grid).nodes()
     if nodes is not None and not (nodes.ndim == 1 and len(nodes) > 2 and nodes[0] >= 0 and _is_even(nodes)):
         raise Refusal("--grid must ascend evenly from 0 or above. Write it like: --grid 0,6,0.01")
-    return replace(data, grid=data.grid if nodes is None else nodes, seed=data.seed if seed is None else seed)
+    if nodes is None:
+        nodes = data.grid
+        log.info(f"Redshifts run from {nodes[0]:g} to {nodes[-1]:g}. --grid changes that.")
+    return replace(data, grid=nodes, seed=data.seed if seed is None else seed)
 
 
 def _is_even(nodes: Floats) -> bool:

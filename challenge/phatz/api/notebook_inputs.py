@@ -50,3 +50,8 @@ def with_ids(named: list[tuple[str | None, Any]], truth: Any) -> tuple[list[tupl
 def several(given: Any) -> list[Any]:
     """One name or path is a list of one, not of its letters."""
     return [given] if is_path(given) else list(given)
+
+
+def column_list(given: Sequence[str]) -> list[str]:
+    """The names in one text or in several, each of which may hold more than one, with commas between."""
+    return [name.strip() for names in several(given) for name in names.split(",")]

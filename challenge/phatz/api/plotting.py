@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 
 def plot(cards: Scorecard | list[Scorecard], figure: str = "estimate", ax: "Axes | None" = None) -> "Axes":
-    """Draw a figure of one scorecard from `evaluate`, or a comparison of several, and return the axes."""
+    """Draw one figure of a report, and return its axes.
+
+    - `cards`: one scorecard from `evaluate`, or several for a figure that compares them.
+    - `figure`: its name. An unknown name is refused with a list of them.
+    - `ax`: matplotlib's axes; by default, the current ones.
+    """
     import matplotlib
 
     cards = [cards] if isinstance(cards, Scorecard) else cards

@@ -29,10 +29,12 @@ def baselines(
     commands: Sequence[str] = (),
     settings: Mapping[str, Any] | Sequence[str] = (),
 ) -> list[ReferenceRun]:
-    """Run codes on every track, each in its own process, and enter them. By default, its reference codes.
+    """Run codes on every track, each in its own process, and enter them. Returns what became of each run.
 
-    `commands` are codes in any language, and `settings` go to the codes that have them, as in `run`. A code that
-    fails, or takes over `timeout` seconds, is reported in the list returned and stops no other.
+    - `folder`: the challenge's.
+    - `codes`: names or paths; by default, each track's reference codes.
+    - `timeout`: the seconds that one run may take. A code that fails or takes longer stops no other.
+    - `commands`, `settings`: programs in any language, and the codes' own settings, as for `run`.
     """
     if not timeout > 0:
         raise Refusal(f"A timeout of {timeout} s leaves no time. Give a positive one.")
@@ -58,7 +60,7 @@ def _outcome(challenge: Challenge, run: ReferenceRun) -> str:
 
 
 def report(folder: str | Path) -> list[dict[str, Any]]:
-    """Write `site/`, and return the standings: a record for each entry."""
+    """Write `site/` in a challenge's `folder`, and return the standings: a record for each entry."""
     with Challenge(folder, writable=False) as challenge, challenge.publishing():
         site = render_site(challenge, challenge.ledger.read())
         publish(challenge.site, site.files, challenge.private)
@@ -66,7 +68,7 @@ def report(folder: str | Path) -> list[dict[str, Any]]:
 
 
 def rescore(folder: str | Path) -> int:
-    """Check every stored file against its hash, and score it again. Returns how many entries there are.
+    """Check each file that a challenge's `folder` holds against its hash, and score it again. Returns their number.
 
     Each entry whose scores have changed is named. Those of a closed challenge, and its ranks, stay as they were.
     """
@@ -78,9 +80,9 @@ def rescore(folder: str | Path) -> int:
 
 
 def close(folder: str | Path, *, reveal: bool = False) -> list[dict[str, Any]]:
-    """End a challenge, write `site/`, and return the final standings.
+    """End the challenge in a `folder`, write `site/`, and return the final standings.
 
-    `reveal` also publishes the truth; it can come later.
+    `reveal` also publishes the truth. That can be done later, by closing again.
     """
     with Challenge(folder) as challenge, challenge.publishing():
         # It is planned again if an entry comes in meanwhile.
@@ -96,6 +98,7 @@ def close(folder: str | Path, *, reveal: bool = False) -> list[dict[str, Any]]:
 def verify(site: str | Path, *, public: str | Path | None = None) -> dict[str, Any]:
     """Check a revealed site, or raise `Refusal`: its truth against the commitment, and its scores against the entries.
 
-    `public` is a copy of `public/` from before the close, whose commitment the site must have.
+    - `site`: its folder.
+    - `public`: a copy of `public/` from before the close, whose commitment the site must have.
     """
     return verify_site(user_path(site), user_path(public) if public else None)

@@ -34,12 +34,19 @@ def run(
     scheduler: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Path:
-    """Train a code, write its estimates to `out`, and return that path.
+    """Train a code on a challenge, write its estimates of the test set, and return their path.
 
-    It estimates the test set; or with `folds` the training set, out of fold; or a `catalogue` with the same bands.
-    `code` is a reference code, a Python file or a package. For a program in any language it is None, and `command` is
-    like `julia pz.jl {train} {test} {out}`. `settings` are the code's own, as a dict. `reading` says how to read
-    the catalogue, as for `import_catalogue`.
+    - `code`: a reference code, a Python file or a package. It is None with a `command`.
+    - `public`: the challenge's public folder.
+    - `out`: the file to write.
+    - `command`: a program in any language, like "julia pz.jl {train} {test} {out}".
+    - `settings`: the code's own, as a dict.
+    - `track`: by default, the first.
+    - `folds`: estimate the training set instead, out of fold, in this many folds.
+    - `catalogue`: estimate this instead. It must have the track's bands.
+    - `seed`: for the code's random numbers.
+    - `scheduler`: the address of a Dask scheduler to share the work.
+    - `reading`: how the catalogue is read, as for `import_catalogue`.
     """
     out = user_path(out)
     folder = Public(public)

@@ -60,8 +60,8 @@ def evaluate_bins(
 
 def _cut(truth: Truth, where: str) -> Truth:
     cut = Expression(where)
-    for name in set(cut.names) - truth.columns.keys():
-        raise Refusal(f"{truth.source} has no column {name!r}. For bins, --where takes one of: {truth.names}.")
+    if lacking := set(cut.names) - truth.columns.keys():
+        raise Refusal(f"{truth.source} has no column {min(lacking)!r}. For bins, --where takes one of: {truth.names}.")
     kept = truth.select(cut.mask(truth.columns))
     if not kept.weight.any():
         raise Refusal(f"--where {where} keeps no object. Loosen it.")

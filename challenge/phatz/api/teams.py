@@ -14,8 +14,10 @@ _ACTIONS = (*_NAMING, "list", "invite", "uninvite")
 def teams(folder: str | Path, action: str = "list", name: str | None = None) -> list[dict[str, Any]]:
     """Manage who may enter through a server, and return a record of each team or invitation concerned.
 
-    `add` gives the team `name` a token, which is never shown again, and `revoke` ends it. `list` shows the teams.
-    `invite` makes a code with which a team names itself, in place of any earlier one, and `uninvite` ends that.
+    - `folder`: the challenge's.
+    - `action`: `add` gives a team a token, which is never shown again, and `revoke` ends it. `list` shows the teams.
+      `invite` makes a code with which a team names itself, in place of any earlier one, and `uninvite` ends that.
+    - `name`: the team to add or revoke.
     """
     if action not in _ACTIONS:
         raise unknown("action", action, _ACTIONS)

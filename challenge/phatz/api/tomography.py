@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from phatz.api.modelling import with_templates
 from phatz.catalogues.options import ReadingOptions
 from phatz.catalogues.photometry import Photometry
 from phatz.catalogues.read import Catalogue, open_catalogue
@@ -103,7 +102,7 @@ def _training(train: Any, where: str | None, weight: str | None, reading: Readin
         log.info(f"The training set has {weight} too, and is weighted by it.")
     else:
         weight = None
-    return with_templates(surveys.labelled_training(labelled, where, weight, ()))
+    return surveys.labelled_training(labelled, where, weight, ())
 
 
 def _survey(catalogue: Any, data: Training, weight: str | None, reading: ReadingOptions) -> Catalogue:

@@ -21,7 +21,11 @@ def validate(
 ) -> Validation:
     """Say what an entry covers, or raise `Refusal` if it would not be accepted. No truth is needed.
 
-    `out` rewrites it as one file that needs no options. `reading` takes `point`, `ids`, `grid` and `error`.
+    - `result`: a file or a table.
+    - `public`: the challenge's public folder.
+    - `track`: by default, the first.
+    - `out`: a file in which to write the entry again, so that it needs no options.
+    - `reading`: how the result is read, as for `evaluate`.
     """
     folder = Public(public)
     if isinstance(result, list) and len(result) == 1 and is_path(result[0]):

@@ -32,14 +32,18 @@ def fetch(url: str, folder: str | Path) -> Path:
 
 
 def join(url: str, team: str, *, invitation: str) -> dict[str, str]:
-    """Name a new team with the maintainer's `invitation`, and return its `team` and `token`. Keep the token."""
+    """Name a new `team` at a challenge's `url`, with the maintainer's `invitation`.
+
+    It returns the team's name and its token, which is never shown again.
+    """
     return Server(url, signed=False).ask("POST", "teams", json={"invitation": invitation, "team": team})
 
 
 def status(url: str, *, token: str | None = None) -> dict[str, Any]:
-    """A team's quota, and its `entries`, each with its receipt, its place in the queue, or why it was refused.
+    """Return a team's quota at a challenge's `url`, and its entries.
 
-    By default the `token` is that in `PHATZ_TOKEN`.
+    Each entry has its receipt, its place in the queue, or why it was refused. By default the `token` is that in
+    `PHATZ_TOKEN`.
     """
     return Server(url, token).ask("GET", "team")
 

@@ -15,7 +15,7 @@ from phatz import public
 from phatz.arrays import Array, Ids
 from phatz.building.commitment import commitment, salt
 from phatz.building.imported import Import, lowest_share
-from phatz.building.ingredients import DEFAULT_TEMPLATES, Ingredients
+from phatz.building.ingredients import Ingredients
 from phatz.building.readme import write_readme
 from phatz.building.selection import columns_of, names_in, training_labels
 from phatz.building.simulated import Simulation
@@ -25,6 +25,7 @@ from phatz.catalogues.lima import TARGET_OBJECTS, lima_weights
 from phatz.catalogues.photometry import Photometry, reference_index, sample
 from phatz.catalogues.read import Catalogue
 from phatz.files import sha256
+from phatz.photometry.seds import DEFAULT_TEMPLATES
 from phatz.progress import progress
 from phatz.public import Manifest, Public, Rules, Track, catalogue_name
 from phatz.randomness import stream
@@ -125,7 +126,8 @@ class _Builder:
     def _renamed(self, survey: str, part: str, ids: Ids) -> Iterator[Photometry]:
         start = 0
         for chunk in self.source.objects(survey, part):
-            new = ids[start : (start := start + len(chunk))]
+            new = ids[start : start + len(chunk)]
+            start += len(chunk)
             if self.spec.catalogue:
                 self._originals.append({"id": new, "original_id": chunk.ids})
             self._advance(len(chunk))
@@ -150,12 +152,14 @@ class _Builder:
             for text in spec.subsamples.values():
                 Expression(text).mask(needed)
             feedback = lowest_share(_shuffled_labels(chunk, rng), FEEDBACK_SHARE)
-            truths.append(
-                {"id": chunk.ids, "redshift": chunk.columns["redshift"]}
-                | {"weight": chunk.columns.get("weight", np.ones(len(chunk))), "split": _SPLITS[feedback.astype(int)]}
-                | {name: chunk.columns[name] for name in self.source.private_columns if name in chunk.columns}
-                | needed
-            )
+            truth = {
+                "id": chunk.ids,
+                "redshift": chunk.columns["redshift"],
+                "weight": chunk.columns.get("weight", np.ones(len(chunk))),
+                "split": _SPLITS[feedback.astype(int)],
+            }
+            private = {name: chunk.columns[name] for name in self.source.private_columns if name in chunk.columns}
+            truths.append({**truth, **private, **needed})
             yield chunk
 
     def _train(self, survey: str, part: str, ids: Ids) -> Iterator[Photometry]:

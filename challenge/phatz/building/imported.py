@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from phatz.arrays import Bools, Ints
-from phatz.building.catalogue_files import read_files
+from phatz.building.catalogue_files import CatalogueRows, read_files
 from phatz.building.catalogue_spec import CatalogueSpec
 from phatz.building.ingredients import Ingredients
 from phatz.building.selection import selected, selected_for, with_defects
 from phatz.catalogues.photometry import Photometry
 from phatz.errors import Refusal
+from phatz.photometry.reach import reach_of_filters, reach_of_sample
 from phatz.randomness import stream, uniform_by_id
 
 log = logging.getLogger("phatz")
@@ -28,46 +29,55 @@ class Import:
         self._secret = secret
         self._source = spec.catalogue
         read = read_files(ingredients)
-        objects = read.objects
         self._quoted = read.quoted
-        self.bands = list(objects.bands)
+        self.bands = list(read.objects.bands)
         spec.check_bands(self.bands)
         self.private_columns = ["discrepant"]
+        self._files = read.files
 
         rng = stream(secret, "import")
-        labels = rng.permutation(read.labels.max() + 1)[read.labels]
-        reserved = held_out(read.labels) if spec.test.held_out else np.ones(len(labels), bool)
-        # The test set takes the lowest labels. Adding a multiple of the surveys' number leaves each object in its own.
-        labels = labels + np.where(reserved, 0, len(labels) * len(ingredients.surveys()))
-        marks = {"object": labels, " file": read.file, " reserved": reserved}
-        objects = replace(objects, columns={**objects.columns, **marks})
-        objects = objects[rng.permutation(len(objects))]
-        self._files = read.files
-        objects = self._with_redshifts(objects)
+        objects = self._with_redshifts(self._shuffled(read, rng))
         if kept := ", ".join(self._source.keep):
             log.info(f"Also published: {kept}. None may be derived from the redshift, or tell which object it is.")
-
         self._sets: dict[tuple[str, str], Photometry] = {}
-        shares = self._shared_out(objects)
-        seen_by = {survey: self._observed(some, survey, "test", rng) for survey, some in shares.items()}
-        # No track may train on an object that any track tests.
-        closed = np.concatenate([self._draw_test(shares[survey], seen_by[survey], survey, rng) for survey in shares])
-        for survey, some in shares.items():
-            for part in ingredients.training_parts(survey):
-                as_deep = not ingredients.extra_depth(survey, part)
-                observed = seen_by[survey] if as_deep else self._observed(some, survey, part, rng)
-                self._draw_training(observed, closed, survey, part, rng)
-        seen = np.concatenate([some.columns["redshift"] for (_, part), some in self._sets.items() if part != "test"])
-        seen = seen[np.isfinite(seen)]
-        # The test redshifts must not show in the range.
-        highest = min(np.ceil(2.2 * seen.max()) / 2, 20) if len(seen) else 6.0
-        self.redshift_range = spec.redshift_range or [0.0, float(max(highest, 1))]
+        self._draw_sets(objects, rng)
+        self.redshift_range = spec.redshift_range or [0.0, self._reach()]
 
     def size(self, survey: str, part: str) -> int:
         return len(self._sets[survey, part])
 
     def objects(self, survey: str, part: str) -> Iterator[Photometry]:
         yield self._sets[survey, part]
+
+    def _shuffled(self, read: CatalogueRows, rng: np.random.Generator) -> Photometry:
+        """The rows in a random order. Each has a random label of its object, its file, and whether it may be tested."""
+        labels = rng.permutation(read.labels.max() + 1)[read.labels]
+        reserved = held_out(read.labels) if self._spec.test.held_out else np.ones(len(labels), bool)
+        # The test set takes the lowest labels. Adding a multiple of the surveys' number leaves each object in its own.
+        labels = labels + np.where(reserved, 0, len(labels) * len(self._ingredients.surveys()))
+        marks = {"object": labels, " file": read.file, " reserved": reserved}
+        objects = replace(read.objects, columns={**read.objects.columns, **marks})
+        return objects[rng.permutation(len(objects))]
+
+    def _draw_sets(self, objects: Photometry, rng: np.random.Generator) -> None:
+        shares = self._shared_out(objects)
+        seen_by = {survey: self._observed(some, survey, "test", rng) for survey, some in shares.items()}
+        # No track may train on an object that any track tests.
+        closed = np.concatenate([self._draw_test(shares[survey], seen_by[survey], survey, rng) for survey in shares])
+        for survey, some in shares.items():
+            for part in self._ingredients.training_parts(survey):
+                as_deep = not self._ingredients.extra_depth(survey, part)
+                observed = seen_by[survey] if as_deep else self._observed(some, survey, part, rng)
+                self._draw_training(observed, closed, survey, part, rng)
+
+    def _reach(self) -> float:
+        """The end of the redshift range, in which the test redshifts must not show."""
+        training_sets = [objects for (_, part), objects in self._sets.items() if part != "test"]
+        redshifts = np.concatenate([objects.columns["redshift"] for objects in training_sets])
+        redshifts = redshifts[np.isfinite(redshifts)]
+        if len(redshifts):
+            return reach_of_sample(redshifts)
+        return reach_of_filters(self._ingredients.filters().values())
 
     def _catalogue(self, survey: str, part: str) -> CatalogueSpec:
         source = self._ingredients.spec_of(survey, part).catalogue

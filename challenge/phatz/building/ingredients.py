@@ -17,8 +17,6 @@ from phatz.public import Public
 from phatz.simulation.noise import Noise, seeing_gain
 from phatz.simulation.population import GalaxyType, Population
 
-DEFAULT_TEMPLATES = [f"{name}_B2004a" for name in ("El", "Sbc", "Scd", "Im", "SB3", "SB2")]
-DEFAULT_TEMPLATES += ["ssp_25Myr_z008", "ssp_5Myr_z008"]
 _KEPT_SEDS = "seds"
 _FILE_KEYS = ("filter", "files", "train_files", "templates", "stars", "quasars", "weight_to", "mix")
 

@@ -1,5 +1,6 @@
 """The keys of a challenge's TOML spec, and what makes them consistent."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -183,9 +184,8 @@ class Spec(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        problems = [problem for failed, problem in self._checks() if failed]
-        if problems:
-            raise ValueError(problems[0])
+        if problem := next(self._problems(), None):
+            raise ValueError(problem)
         for text in self.cuts:
             Expression(text)
         if self.redshift_range:
@@ -221,79 +221,83 @@ class Spec(Section):
             changes["catalogue"] = self.catalogue.model_copy(update=files)
         return self.model_copy(update=changes)
 
-    def _checks(self) -> list[tuple[Any, str]]:
+    def _problems(self) -> Iterator[str]:
+        """Each way in which the keys disagree."""
+        if bool(self.population) == bool(self.catalogue):
+            yield "give either population.preset to simulate, or catalogue.files to import"
         low, high = self.redshift_range or (0, 4)
-        checks = [
-            (
-                bool(self.population) == bool(self.catalogue),
-                "give either population.preset to simulate, or catalogue.files to import",
-            ),
-            (not 0 <= low < high <= 20, "redshift_range must ascend, within 0 to 20"),
-            (
-                self.rank not in RANKING,
-                f"rank must be one of {', '.join(RANKING)}: other metrics reward leaving objects out",
-            ),
-            (self.test.size == 0, "test.size must be at least 1"),
-            (
-                {"all", "bright", "faint"} & self.subsamples.keys(),
-                "subsamples: the names all, bright and faint are taken",
-            ),
-            (
-                len({name.lower() for name in self.tracks}) < len(self.tracks),
-                "tracks: names must differ by more than case",
-            ),
-        ]
+        if not 0 <= low < high <= 20:
+            yield "redshift_range must ascend, within 0 to 20"
+        if self.rank not in RANKING:
+            yield f"rank must be one of {', '.join(RANKING)}: other metrics reward leaving objects out"
+        if self.test.size == 0:
+            yield "test.size must be at least 1"
+        if {"all", "bright", "faint"} & self.subsamples.keys():
+            yield "subsamples: the names all, bright and faint are taken"
+        if len({name.lower() for name in self.tracks}) < len(self.tracks):
+            yield "tracks: names must differ by more than case"
+        yield from self._problems_of_bands()
+        yield from self._problems_of_tracks()
+        yield from self._problems_of_training_columns()
+        if self.population:
+            yield from self._problems_of_simulation()
+        if self.catalogue:
+            yield from self._problems_of_import(self.catalogue)
+
+    def _problems_of_bands(self) -> Iterator[str]:
         for name, band in self.bands.items():
-            checks += [
-                (band.depth and band.m_star, f"bands.{name}: give depth or m_star, not both"),
-                (band.filter and band.edges, f"bands.{name}: give filter or edges, not both"),
-                (self.population and not (band.depth or band.m_star), f"bands.{name} needs a depth or an m_star"),
-                (self.population and not (band.filter or band.edges), f"bands.{name} needs a filter"),
-            ]
+            if band.depth and band.m_star:
+                yield f"bands.{name}: give depth or m_star, not both"
+            if band.filter and band.edges:
+                yield f"bands.{name}: give filter or edges, not both"
+            if self.population and not (band.depth or band.m_star):
+                yield f"bands.{name} needs a depth or an m_star"
+            if self.population and not (band.filter or band.edges):
+                yield f"bands.{name} needs a filter"
+
+    def _problems_of_tracks(self) -> Iterator[str]:
+        learned = self.population and self.population.is_learned
         for name, track in self.tracks.items():
-            learned = self.population and self.population.is_learned
-            checks += [
-                (track.universe and not learned, f'tracks.{name}.universe needs population.preset = "sky"'),
-                (
-                    (track.files or track.train_files) and not self.catalogue,
-                    f"tracks.{name}: files are for a catalogue",
-                ),
-                (track.test and track.test.size == 0, f"tracks.{name}.test.size must be at least 1"),
-                (
-                    track.train_files and self.test.held_out,
-                    f"give tracks.{name}.train_files or test.held_out, not both",
-                ),
-            ]
+            if track.universe and not learned:
+                yield f'tracks.{name}.universe needs population.preset = "sky"'
+            if (track.files or track.train_files) and not self.catalogue:
+                yield f"tracks.{name}: files are for a catalogue"
+            if track.test and track.test.size == 0:
+                yield f"tracks.{name}.test.size must be at least 1"
+            if track.train_files and self.test.held_out:
+                yield f"give tracks.{name}.train_files or test.held_out, not both"
+
+    def _problems_of_training_columns(self) -> Iterator[str]:
         taken = {name.lower() for name in (*RESERVED_COLUMNS, *column_names(list(self.bands)))}
         if self.catalogue:
             taken.update(name.lower() for name in (*self.catalogue.keep, self.catalogue.id) if name)
         for train in self.training_sets:
             names = [name.lower() for name in train.own_columns]
-            checks += [
-                (name in taken or names.count(name) > 1, f"train: a column of its own cannot be called {name!r}")
-                for name in names
-            ]
-        if self.population:
-            checks += [
-                (not self.bands, "bands: a simulation needs at least one"),
-                (self.magnitude_limit is None, "a simulation needs a magnitude_limit"),
-                (self.test.size is None, "a simulation needs test.size"),
-                (self.train.fraction is not None, "train.fraction is for a catalogue; give train.size"),
-                (self.test.held_out, "test.held_out is for a catalogue"),
-            ]
-        if self.catalogue:
-            hidden = {
-                name.lower() for name in (*RESERVED_COLUMNS, self.catalogue.redshift or "", self.catalogue.id or "")
-            }
-            checks += [
-                (name.lower() in hidden, f"catalogue.keep: {name!r} cannot be published")
-                for name in self.catalogue.keep
-            ]
-            checks += [
-                (self.catalogue.train_files and self.train.fraction, "give train_files or train.fraction, not both"),
-                (self.catalogue.train_files and self.test.held_out, "give train_files or test.held_out, not both"),
-            ]
-        return checks
+            for name in names:
+                if name in taken or names.count(name) > 1:
+                    yield f"train: a column of its own cannot be called {name!r}"
+
+    def _problems_of_simulation(self) -> Iterator[str]:
+        if not self.bands:
+            yield "bands: a simulation needs at least one"
+        if self.magnitude_limit is None:
+            yield "a simulation needs a magnitude_limit"
+        if self.test.size is None:
+            yield "a simulation needs test.size"
+        if self.train.fraction is not None:
+            yield "train.fraction is for a catalogue; give train.size"
+        if self.test.held_out:
+            yield "test.held_out is for a catalogue"
+
+    def _problems_of_import(self, catalogue: CatalogueSpec) -> Iterator[str]:
+        hidden = {name.lower() for name in (*RESERVED_COLUMNS, catalogue.redshift, catalogue.id) if name}
+        for name in catalogue.keep:
+            if name.lower() in hidden:
+                yield f"catalogue.keep: {name!r} cannot be published"
+        if catalogue.train_files and self.train.fraction:
+            yield "give train_files or train.fraction, not both"
+        if catalogue.train_files and self.test.held_out:
+            yield "give train_files or test.held_out, not both"
 
     def check_bands(self, bands: list[str]) -> None:
         """Apart from the rest, since a catalogue's bands are known only once it is open."""

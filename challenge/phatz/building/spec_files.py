@@ -111,7 +111,8 @@ def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key, except a type's `mix`, which is one value."""
-    nested = [
-        key for key in changes if key != "mix" and isinstance(changes[key], dict) and isinstance(base.get(key), dict)
-    ]
-    return base | changes | {key: _merged(base[key], changes[key]) for key in nested}
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both_tables and key != "mix" else value
+    return merged

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-import phatz
+from phatz.content import source_digest
 from phatz.files import whole, write_text
 from phatz.hosting.ledger import PackedCard
 from phatz.scoring.scorecard import Scorecard
@@ -24,12 +24,8 @@ _LIBRARIES = ("astropy", "h5py", "matplotlib", "numba", "numpy", "pandas", "pyar
 @cache
 def program_digest() -> str:
     """Changes with any line of phatz and any release of its libraries, since any of them can correct a score."""
-    package = Path(phatz.__file__).parent
-    hashed = hashlib.sha256(repr([version(name) for name in _LIBRARIES]).encode())
-    for path in sorted(package.rglob("*.py")):
-        hashed.update(path.relative_to(package).as_posix().encode())
-        hashed.update(path.read_bytes())
-    return hashed.hexdigest()[:32]
+    versions = [version(name) for name in _LIBRARIES]
+    return hashlib.sha256(repr([source_digest(), *versions]).encode()).hexdigest()[:32]
 
 
 def pack(card: Scorecard) -> PackedCard:

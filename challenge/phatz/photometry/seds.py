@@ -14,6 +14,12 @@ from phatz.photometry.dust import DustLaw, calzetti
 
 #: Rest wavelength in Å and flux relative to [O II] (the ratios of Ilbert et al. 2009, without Lyα).
 LINES = {3727.0: 1.0, 4861.3: 0.61, 4958.9: 0.13, 5006.8: 0.36, 6562.8: 1.77}
+#: BPZ's eight, for a challenge or a survey that names none.
+DEFAULT_TEMPLATES = [
+    *(f"{name}_B2004a" for name in ("El", "Sbc", "Scd", "Im", "SB3", "SB2")),
+    "ssp_25Myr_z008",
+    "ssp_5Myr_z008",
+]
 _STELLAR = [f"kcorrect-{number}" for number in range(1, 6)]
 _LIGHT_SPEED = 2.99792458e18  # Å/s
 
@@ -74,6 +80,10 @@ def load_sed(name: str | Path) -> Sed:
     if not Path(name).is_file():
         raise unknown("SED file or embedded SED", str(name), [*sorted(named), *_STELLAR, "quasar"])
     return Sed(Path(name).stem, *read_curve(Path(name)))
+
+
+def default_templates() -> list[Sed]:
+    return [load_sed(name) for name in DEFAULT_TEMPLATES]
 
 
 @cache

@@ -66,7 +66,8 @@ class Arena:
         test = data[held][:TEST]
         table = {"id": test.photometry.ids, "redshift": test.redshift, "weight": test.weight}
         truth = read_truth(table, "redshift", as_stored=True)
-        others = {name: values for name, values in test.photometry.columns.items() if name != "fold"}
+        training_only = ("fold", *public.manifest.tracks[0].train_columns)
+        others = {name: values for name, values in test.photometry.columns.items() if name not in training_only}
         photometry = replace(test.photometry, columns=others)
         return cls(f"{public.manifest.name}-public", public, data[~held][:TRAIN], photometry, truth)
 

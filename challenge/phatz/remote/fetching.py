@@ -24,7 +24,8 @@ class Source:
 
     def __init__(self, url: str) -> None:
         base = base_address(url)
-        for self._base in (f"{base}public/", base):
+        for place in (f"{base}public/", base):
+            self._base = place
             if (text := self._small(MANIFEST)) and text.lstrip().startswith(b"{"):
                 break
         else:

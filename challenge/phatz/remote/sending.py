@@ -63,14 +63,21 @@ def send(server: Server, path: Path, track: str, entry: str, options: dict[str, 
     accepted = _persistently(upload)
     log.info(f"Upload {accepted['number']} arrived at {accepted['received']}. `phatz status` shows it from now on.")
     with progress("Waiting for the receipt", None):
-        pause = 0.1
-        while (found := _persistently(lambda: server.ask("GET", f"entries/{accepted['number']}")))[
-            "state"
-        ] == "waiting":
-            time.sleep(pause := min(1.5 * pause, 2))
+        found = _answered(server, accepted["number"])
     if found["state"] == "refused":
         raise Refusal(found["reason"])
     return RemoteReceipt(found["receipt"])
+
+
+def _answered(server: Server, number: int) -> dict[str, Any]:
+    """What the server says of an upload once it waits no longer."""
+    pause = 0.1
+    while True:
+        found = _persistently(lambda: server.ask("GET", f"entries/{number}"))
+        if found["state"] != "waiting":
+            return found
+        pause = min(1.5 * pause, 2)
+        time.sleep(pause)
 
 
 @dataclass(frozen=True)

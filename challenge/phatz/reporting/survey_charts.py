@@ -40,6 +40,8 @@ class Survey:
                 if (rows := np.abs(magnitude - centre) < 0.25).sum() >= 10:
                     row[index] = np.median(ratio[rows])
         z = next(public.chunks("train", track, 4 * OBJECTS)).columns["redshift"] if track.train_size else np.zeros(0)
+        # An object may have only a second-class redshift.
+        z = z[np.isfinite(z)]
         counts, edges = np.histogram(z + 1e-9, 50, (manifest.redshift_range[0], np.ceil(z.max(initial=1))))
         return cls(
             track.bands, public.filters(track.bands), public.seds("templates"), magnitudes, medians, edges, counts

@@ -34,9 +34,10 @@ def check_guesses(result: Result, truth: Truth) -> None:
     if check_join and _vary(estimates, redshifts, truth) and not _are_correlated(estimates, redshifts):
         ours = listing(column.name for column in id_candidates(result.reading.table.columns))
         raise Refusal(
-            f"{result.label}: joined on {result.id_name or '--ids'} to {truth.id_name} of {truth.source}, the "
-            "estimates have no correlation with the truth, so these ids seem to be of other objects: perhaps row "
-            f"numbers, or off by one. Name the right columns with --id{f' (it has {ours})' if ours else ''}; "
+            f"{result.label}: joined on {result.id_name or '--ids'} to {truth.id_name or 'the rows'} of "
+            f"{truth.source}, the estimates have no correlation with the truth, so these ids seem to be of other "
+            "objects: perhaps row numbers, or off by one. "
+            f"Name the right columns with --id{f' (it has {ours})' if ours else ''}; "
             "or name these, to score the join as it is."
         )
 

@@ -40,7 +40,8 @@ class Truth:
     description: str = ""
     #: All the table's columns, for messages.
     names: str = ""
-    id_name: str = "id"
+    #: None if the ids are the rows' numbers from 0.
+    id_name: str | None = "id"
     #: What each column of the first file was taken for.
     reading: Reading | None = None
 
@@ -119,7 +120,7 @@ class TruthFiles:
         known = np.flatnonzero(np.isfinite(z))
         if not weight[known].any():
             raise Refusal(f"{self.label} has no object to score ({description}). Check the file, or give --redshift.")
-        id_name = "row" if numbered else roles[_IDS].name
+        id_name = None if numbered else roles[_IDS].name
         truth = Truth(self.label, ids, z, weight, columns, description, self.first.names(), id_name, reading)
         return truth.select(known[np.argsort(hash_ids(ids[known]))])
 

@@ -63,8 +63,8 @@ class Code:
     def needs(self) -> set[str]:
         needs = getattr(self.module(), "NEEDS", ())
         needs = {needs} if isinstance(needs, str) else set(needs)
-        for need in needs - NEEDS.keys():
-            raise Refusal(f"The code {self.name}: NEEDS: {unknown('need', str(need), NEEDS)}")
+        if strange := needs - NEEDS.keys():
+            raise Refusal(f"The code {self.name}: NEEDS: {unknown('need', min(map(str, strange)), NEEDS)}")
         return needs
 
     @property

@@ -1,12 +1,9 @@
 """SHA-256 digests of what a result depends on."""
 
 import hashlib
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-import phatz
 from phatz.arrays import Array
 from phatz.catalogues.photometry import Photometry
 from phatz.estimation.contract import Training
@@ -44,12 +41,3 @@ def of_training(data: Training) -> str:
     seds = [part for sed in (*data.templates, *data.stars, *data.quasars) for part in (sed.wavelength, sed.flux)]
     numbers = repr([data.reference, data.exact_templates, data.seed, len(data.templates), len(data.stars)])
     return of(of_training_set(data), numbers, data.grid, *curves, *seds)
-
-
-@cache
-def of_phatz() -> str:
-    """Of the package's own files, which change between releases too."""
-    package = Path(phatz.__file__).parent
-    files = sorted(path.relative_to(package) for path in package.rglob("*") if path.is_file())
-    texts = [(package / path).read_bytes() for path in files if not {"bundled", "__pycache__"} & set(path.parts)]
-    return hashlib.sha256(b"\0".join(texts)).hexdigest()

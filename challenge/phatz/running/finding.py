@@ -39,7 +39,8 @@ def with_settings(codes: Sequence[Found], settings: Settings) -> list[Found]:
     if not given:
         return list(codes)
     known = [name for code in codes for name in code.defaults]
-    for name in sorted(given.keys() - set(known)):
+    if strange := given.keys() - set(known):
+        name = min(strange)
         if not known:
             raise Refusal(
                 f"There is no setting {name!r}: {' and '.join(code.name for code in codes[:3])} takes none. "

@@ -9,6 +9,7 @@ import numpy as np
 
 from phatz.arrays import Array
 from phatz.catalogues.photometry import Photometry
+from phatz.content import source_digest
 from phatz.estimation.contract import Training
 from phatz.progress import progress
 from phatz.public import Public, Track
@@ -120,7 +121,7 @@ def _resumed(
     """
     (first,) = runner.apply(trained, data.grid, [next(chunks)], None, familiarity)
     key = digests.of(
-        digests.of_phatz(),
+        source_digest(),
         trained.code.digest,
         repr(trained.code.settings),
         digests.of_training(data),

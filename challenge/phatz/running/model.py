@@ -20,10 +20,11 @@ import numpy as np
 
 from phatz import __version__
 from phatz.arrays import Array
+from phatz.content import source_digest
 from phatz.errors import Refusal, check_format, reading
 from phatz.estimation.contract import Training
 from phatz.files import refuse_overwriting, user_path, whole
-from phatz.running import digests, states, stored_training
+from phatz.running import states, stored_training
 from phatz.running.codes import Code, Trained, find_code, reference_codes
 from phatz.running.jobs import train_with_bar
 from phatz.tables.read import is_path
@@ -94,7 +95,7 @@ class Model:
                 "trained again each time it is opened. docs/add-a-code.md says what can be saved."
             )
             return {}
-        made_by = {"phatz": digests.of_phatz(), "code": code.digest}
+        made_by = {"phatz": source_digest(), "code": code.digest}
         made_by.update((library, _version(library)) for library in sorted(encoder.libraries))
         arrays = {f"state/{index}.npy": array for index, array in enumerate(encoder.arrays)}
         return {STATE: {"made_by": made_by, "tree": tree}, **arrays}
@@ -138,8 +139,8 @@ class ModelFile:
         retrain = f"To train it on the same objects: phatz train {own or self.name} {self.path} --out NEW"
         if code.name != self.name:
             raise Refusal(f"{self.path} is a model of the code {self.name}, not of {code.name}. {retrain}")
-        for name in sorted(self.settings.keys() - code.defaults.keys()):
-            raise Refusal(f"{self.path} has the setting {name!r}, which {code.name} no longer takes. {retrain}")
+        if gone := self.settings.keys() - code.defaults.keys():
+            raise Refusal(f"{self.path} has the setting {min(gone)!r}, which {code.name} no longer takes. {retrain}")
         return replace(code, settings=self.settings)
 
     def model(self, code: Code) -> Model:
@@ -177,7 +178,7 @@ def _array(archive: zipfile.ZipFile, folder: str, name: object) -> Array:
 
 
 def _staleness(made_by: Mapping[str, str], code: Code) -> str | None:
-    if made_by["phatz"] != digests.of_phatz():
+    if made_by["phatz"] != source_digest():
         return "another version of phatz saved it"
     if made_by["code"] != code.digest:
         return "the code has changed"

@@ -103,7 +103,8 @@ class Program:
         return paths
 
     def _filled(self, values: Mapping[str, Any]) -> list[str]:
-        for name in sorted(self._placeholders - values.keys()):
+        if unfilled := self._placeholders - values.keys():
+            name = min(unfilled)
             raise Refusal(f"--command has {{{name}}}, which has no value. Give it one with --set {name}=VALUE.")
         words = (str(user_path(word)) if word.startswith("~") else word for word in self.words)
         return [_PLACEHOLDER.sub(lambda match: str(values[match[1]]), word) for word in words]

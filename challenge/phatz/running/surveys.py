@@ -15,6 +15,8 @@ from phatz.catalogues.read import Catalogue
 from phatz.errors import Refusal, listing
 from phatz.estimation.contract import Training
 from phatz.files import user_path
+from phatz.photometry.reach import STEP, reach_of_filters, reach_of_sample
+from phatz.photometry.seds import default_templates
 from phatz.public import MANIFEST
 from phatz.randomness import hash_ids, uniform_by_id
 from phatz.results.options import even_grid
@@ -24,8 +26,6 @@ from phatz.tables.numbers import weights
 from phatz.tables.read import expand, is_path
 from phatz.tables.where import Expression
 
-#: The step of the PDFs' grid, and where it ends if no training redshift says.
-STEP, HIGHEST = 0.01, 6.0
 #: Starts a pass over some objects.
 Objects = Callable[[], Iterator[Photometry]]
 log = logging.getLogger("phatz")
@@ -64,11 +64,13 @@ def roles(where: str | None, weight: str | None, kept: Sequence[str]) -> dict[st
     """What `labelled_training` does with further columns, by name."""
     found = dict.fromkeys(Expression(where).names if where else (), "in the cut")
     found.update(dict.fromkeys(kept, "shown to the code"))
-    return {**found, weight: "weights"} if weight else found
+    if weight:
+        found[weight] = "weights"
+    return found
 
 
 def labelled_training(catalogue: Catalogue, where: str | None, weight: str | None, kept: Sequence[str]) -> Training:
-    """The rows of a labelled catalogue that have a redshift and pass the cut `where`. It has no templates yet."""
+    """The rows of a labelled catalogue that have a redshift and pass the cut `where`."""
     table = catalogue.table
     if catalogue.truth in [table.require(name) for name in kept]:
         raise Refusal("--keep names the redshift, which the code would then be shown. Leave it out.")
@@ -94,7 +96,7 @@ def labelled_training(catalogue: Catalogue, where: str | None, weight: str | Non
 
 
 def unlabelled_training(catalogue: Catalogue, objects: Objects) -> Training:
-    """What a code is given where there is no training set. It has no templates yet."""
+    """What a code is given where there is no training set."""
     empty = np.empty((0, len(catalogue.names)))
     nobody = Photometry(np.empty(0, int), catalogue.names, empty, empty)
     return _training(catalogue, nobody, np.empty(0), np.empty(0), objects)
@@ -111,10 +113,23 @@ def _training(
     if catalogue.filters and lacking:
         raise Refusal(f"--filters has no curve for {listing(lacking)}. Give one, or leave the band out with --bands.")
     filters = [] if lacking else [catalogue.filters[band] for band in catalogue.names]
-    # A tenth beyond the highest redshift, rounded up to a half.
-    highest = float(np.clip(np.ceil(2.2 * redshift.max()) / 2, 1, 20)) if len(redshift) else HIGHEST
-    grid = even_grid(0, highest, STEP, "the grid")
-    return Training(photometry, redshift, weight, grid, reference_index(catalogue.names), Unlabelled(objects), filters)
+    highest = reach_of_sample(redshift) if len(redshift) else reach_of_filters(filters)
+    return Training(
+        photometry,
+        redshift,
+        weight,
+        grid=even_grid(0, highest, STEP, "the grid"),
+        reference=reference_index(catalogue.names),
+        unlabelled=Unlabelled(objects),
+        filters=filters,
+        templates=default_templates() if filters else [],
+    )
+
+
+def beyond_training(data: Training) -> Training:
+    """With a grid as far as the filters see, for a code that can find redshifts which its training set lacks."""
+    highest = max(data.grid[-1], reach_of_filters(data.filters))
+    return replace(data, grid=even_grid(0, highest, STEP, "the grid"))
 
 
 def holding_out(data: Training, share: float) -> Training:

@@ -10,6 +10,7 @@ import numpy as np
 
 from phatz.arrays import Array, Bools, Ids
 from phatz.errors import Refusal
+from phatz.results.options import NONE
 from phatz.results.read import Predictions, Result
 from phatz.results.truth import Truth
 from phatz.results.write import IN_TRAINING
@@ -116,7 +117,7 @@ def reweighted(truth: Truth, source: Any, redshift: str | None, target: Any) -> 
     from phatz.catalogues.read import Catalogue
 
     # Fluxes with no unit need only be in the same one.
-    ours = Catalogue(source, CatalogueOptions(id=truth.id_name, redshift=redshift, assume_unit=True))
+    ours = Catalogue(source, CatalogueOptions(id=truth.id_name or NONE, redshift=redshift, assume_unit=True))
     theirs = Catalogue(target, CatalogueOptions(assume_unit=True))
     spelling = {name.lower(): name for name in theirs.names}
     bands = [name for name in ours.names if name.lower() in spelling]
@@ -128,7 +129,8 @@ def reweighted(truth: Truth, source: Any, redshift: str | None, target: Any) -> 
     log.info(f"Weighting to {theirs.table.source} in the bands {', '.join(bands)}.")
     objects = Photometry.joined(list(ours.chunks())).in_bands(bands)
     wanted = sample(theirs.chunks(), TARGET_OBJECTS).in_bands([spelling[name.lower()] for name in bands])
-    objects = objects[IdIndex(objects.ids).locate(truth.ids)]
+    rows = IdIndex(objects.ids).locate(truth.ids) if truth.id_name else truth.ids
+    objects = objects[rows]
     return replace(truth, weight=lima_weights(objects, wanted, reference_index(bands), truth.weight))
 
 

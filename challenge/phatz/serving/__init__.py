@@ -19,7 +19,7 @@ log = logging.getLogger("phatz")
 def serve(
     folder: str | Path, *, host: str = "127.0.0.1", port: int = 8000, timeout: float = 300, memory: float = 4
 ) -> None:
-    """Serve a challenge's site and data, and take its teams' entries, until interrupted.
+    """Serve the site and data of a challenge's `folder`, and take its teams' entries, until interrupted.
 
     It listens on `host` and `port`; with port 0, on any free one. An entry that takes over `timeout` seconds or
     `memory` gigabytes to score is refused.

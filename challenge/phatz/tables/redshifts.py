@@ -38,6 +38,11 @@ def true_redshifts(values: Array, name: str, source: str) -> tuple[Floats, list[
     """A whole column of truths with NaN for each placeholder, and notes that count them."""
     z = redshifts(values, name, source)
     notes = [f"{blank:,} rows with no redshift are left out"] if (blank := np.isnan(z).sum()) else []
+    # Stars and nearby galaxies have small negative redshifts.
+    if (negative := z < -0.1).any():
+        values = listing([f"{value:g}" for value in np.unique(z[negative])], 3)
+        notes.append(f"{negative.sum():,} rows with the placeholder redshift {values} are left out")
+        z[negative] = np.nan
     for placeholder in _placeholders(z):
         rows = z == placeholder
         notes.append(f"{rows.sum():,} rows with the placeholder redshift {placeholder:g} are left out")
@@ -46,21 +51,20 @@ def true_redshifts(values: Array, name: str, source: str) -> tuple[Floats, list[
 
 
 def _placeholders(z: Floats) -> list[float]:
-    """Values that stand for "unknown": negative ones, nines far from any other, and piles at 0 or a high integer."""
-    # Stars and nearby galaxies have small negative redshifts.
-    negative = np.unique(z[z < -0.1])
+    """Values that stand for "unknown": nines far from any other, and piles at 0 or a high integer."""
     suspects = np.unique(z[(z == 0) | (z >= 5)])
     nines = suspects[np.isin(suspects.round(5), (9.9, 9.99, 9.999, 9.9999, 9.99999))]
     whole = suspects[suspects == suspects.round()]
     if not (len(nines) or len(whole)):
-        return negative.tolist()
-    values, counts = np.unique(z[z >= -0.1], return_counts=True)
-    found = negative.tolist()
+        return []
+    values, counts = np.unique(z[np.isfinite(z)], return_counts=True)
+    found = []
     for suspect in (*whole, *nines):
         others = (values != suspect) & ~np.isin(values, nines)
         distances = np.abs(values[others] - suspect)
         if not len(distances):
-            found += [suspect] if suspect == 0 or suspect in nines else []
+            if suspect == 0 or suspect in nines:
+                found.append(suspect)
             continue
         # Where redshifts are rounded, or come from a simulation's snapshots, every value is repeated.
         nearest = np.argpartition(distances, min(10, len(distances) - 1))[:10]
@@ -68,9 +72,9 @@ def _placeholders(z: Floats) -> list[float]:
         apart = distances.min() > (0.02 if suspect == 0 else 1)
         # A pile with many redshifts above it is a cluster.
         at_an_end = suspect == 0 or counts[others & (values > suspect)].sum() < 0.05 * counts[others].sum()
-        if (excess >= 5 and (at_an_end or suspect in nines)) or (
-            apart and (suspect in nines or (suspect == 0 and excess >= 2))
-        ):
+        is_pile = excess >= 5 and (at_an_end or suspect in nines)
+        is_stray = apart and (suspect in nines or (suspect == 0 and excess >= 2))
+        if is_pile or is_stray:
             found.append(suspect)
     return found
 
@@ -166,7 +170,8 @@ def _holding_redshifts(table: Table, columns: list[Column]) -> list[Column]:
         measured = measured[(measured != measured.round()) & ~np.isin(np.abs(measured).round(), (100, 1000, 10_000))]
         if not len(measured) or np.median(np.abs(measured)) < _HIGHEST_MEDIAN:
             likely.append(column)
-            fractional += [column] if values.dtype.kind not in "iub" else []
+            if values.dtype.kind not in "iub":
+                fractional.append(column)
     return fractional or likely
 
 

@@ -19,9 +19,7 @@ def open_whole(path: Path, source: str, form: str) -> Table:
     Limits(size=LARGEST_UNSTREAMED).check_size(source, path.stat().st_size)
     with reading(source, form.removeprefix("ascii.").upper()), warnings.catch_warnings(action="ignore"):
         if form == "rdata":
-            import rdata
-
-            tables = {name: data for name, data in rdata.read_rda(path).items() if hasattr(data, "items")}
+            tables = _data_frames(path, source)
         elif form == "votable":
             tables = _votables(path, source)
         else:
@@ -30,6 +28,14 @@ def open_whole(path: Path, source: str, form: str) -> Table:
             lines = path.read_text("utf-8-sig").splitlines()
             return from_memory(ascii.read(lines, format=form.removeprefix("ascii."), guess=False), source)
     return side_by_side({name: from_memory(data, source) for name, data in tables.items()}, source)
+
+
+def _data_frames(path: Path, source: str) -> dict[str, Any]:
+    try:
+        import rdata
+    except ImportError as error:
+        raise Refusal(f"{source} is a file of R's. Install phatz with its extra: pip install '.[rdata]'.") from error
+    return {name: data for name, data in rdata.read_rda(path).items() if hasattr(data, "items")}
 
 
 def _votables(path: Path, source: str) -> dict[str, Any]:

@@ -39,9 +39,9 @@ def by_track(
         if track or len(manifest.tracks) == 1 or not any(named.values()):
             yield [(chosen, files)]
             return
-        for path in (path for path in files if named[path] is None):
+        if strays := [path for path in files if named[path] is None]:
             names = ", ".join(each.name for each in manifest.tracks)
-            raise Refusal(f"{path} names no track, and other files do. Put it in a folder called one of: {names}.")
+            raise Refusal(f"{strays[0]} names no track, and other files do. Put it in a folder called one of: {names}.")
         entered = [each for each in manifest.tracks if each in named.values()]
         yield [(each, [path for path in files if named[path] == each]) for each in entered]
 

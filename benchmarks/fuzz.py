@@ -134,12 +134,14 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=60, help="of processor time")
     parser.add_argument("--seed", type=int, default=0, help="of the first case")
     parser.add_argument("--keep", type=Path, default=Path("fuzz-failures"))
-    options, counts = parser.parse_args(), Counter[str]()
+    options = parser.parse_args()
+    counts = Counter[str]()
     warnings.simplefilter("ignore")
     faulthandler.enable()
     with tempfile.TemporaryDirectory() as scratch:
         while time.process_time() < 60 * options.minutes:
-            seed, start = options.seed + counts.total(), time.process_time()
+            seed = options.seed + counts.total()
+            start = time.process_time()
             try:
                 outcome = case(seed, Path(scratch))
                 assert time.process_time() - start < 20, "slow"

@@ -94,7 +94,7 @@ def rules(
     - `folder`: the challenge's.
     - `teams`: who may enter, as a file of names or a list.
     - `quota`: how many new files a team may send in a day.
-    - `deadline`: a date, or a time with its zone.
+    - `deadline`: a time, in UTC unless it has a zone; or "none" to lift it.
     - `contact`, `how_to_enter`: whom to ask, and where to send a file. The front page shows both.
     """
     amending = any(value is not None for value in (teams, quota, deadline))

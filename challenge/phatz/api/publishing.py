@@ -98,7 +98,7 @@ def close(folder: str | Path, *, reveal: bool = False) -> list[dict[str, Any]]:
 def verify(site: str | Path, *, public: str | Path | None = None) -> dict[str, Any]:
     """Check a revealed site, or raise `Refusal`: its truth against the commitment, and its scores against the entries.
 
-    - `site`: its folder.
+    - `site`: its folder, its archive, or the challenge that holds it.
     - `public`: a copy of `public/` from before the close, whose commitment the site must have.
     """
     return verify_site(user_path(site), user_path(public) if public else None)

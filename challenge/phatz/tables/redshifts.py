@@ -40,8 +40,8 @@ def true_redshifts(values: Array, name: str, source: str) -> tuple[Floats, list[
     notes = [f"{blank:,} rows with no redshift are left out"] if (blank := np.isnan(z).sum()) else []
     # Stars and nearby galaxies have small negative redshifts.
     if (negative := z < -0.1).any():
-        values = listing([f"{value:g}" for value in np.unique(z[negative])], 3)
-        notes.append(f"{negative.sum():,} rows with the placeholder redshift {values} are left out")
+        found = listing([f"{value:g}" for value in np.unique(z[negative])], 3)
+        notes.append(f"{negative.sum():,} rows with the placeholder redshift {found} are left out")
         z[negative] = np.nan
     for placeholder in _placeholders(z):
         rows = z == placeholder

@@ -29,6 +29,7 @@ class Model:
 
 
 def train(data: BinTraining, code: str = "") -> Model:
+    """`code` names a code of redshifts to take the place of the quick networks."""
     estimates = feed(data, code, folds=2)
     edges = data.edges()
     bins = bin_of(estimates.points(data.photometry), edges)

@@ -64,15 +64,19 @@ class Sorter:
         centre, variance = weighted.moments()
         log_weights = self.selection.log_weights(self.selection.cells(self.posteriors.features(photometry, mixtures)))
         bins = np.where(log_weights <= self.thinnest, bin_of(mixtures.redshift, self.edges), UNASSIGNED)
-        return bins, mean, (variance + (centre - mean) ** 2) * redshift_weight * np.exp(log_weights)
+        risk = (variance + (centre - mean) ** 2) * redshift_weight * np.exp(log_weights)
+        return bins, mean, risk
 
     def _by_redshift(self, t: Floats) -> Floats:
+        """The selection's ln w at each t = ln(1 + z)."""
         table = self.selection.by_redshift
         return table[(t / CELL).astype(int).clip(0, len(table) - 1)]
 
     def __call__(self, photometry: Photometry, mixtures: Mixtures) -> tuple[Ints, Ints]:
+        """Each object's bin, and its stratum in that bin."""
         bins, mean, risk = self.rated(photometry, mixtures)
-        return np.where(risk <= self.riskiest[bins], bins, UNASSIGNED), (mean[:, None] > self.strata[bins]).sum(axis=1)
+        stratum = (mean[:, None] > self.strata[bins]).sum(axis=1)
+        return np.where(risk <= self.riskiest[bins], bins, UNASSIGNED), stratum
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,7 @@ class Model:
 
 
 def _weights(data: BinTraining, log_weights: Floats, odds: Floats, wrong: float) -> Floats:
+    """Of the calibrators, given the selection's ln w of each, and the share of `wrong` redshifts."""
     return np.tile(data.weight, 2) * np.exp(log_weights) * corrections(odds, wrong)
 
 
@@ -94,37 +99,44 @@ def train(data: BinTraining, keep: float = 0.81, steps: int = 4000) -> Model:
     """`keep` is the least share of the objects to keep, and `steps` the length of each network's training."""
     if not 0 < keep <= 1:
         raise ValueError("keep must be above 0, and at most 1")
-    posteriors = Posteriors.untrained(data, FOLDS, WIDTH).trained(data, steps // 4, FIRST_GUESS)
-    wrong = WrongRedshifts.among(data, posteriors(data.photometry))
-    posteriors = posteriors.trained(data, steps - steps // 4, wrong.share)
+    posteriors, wrong = _networks(data, steps)
     held_out = posteriors(data.photometry)
-
     survey = data.unlabelled()
     of_survey = posteriors(survey)
-    t_edges = np.arange(0, np.log1p(data.cells[-1]) + CELL, CELL)
-    features = [posteriors.features(data.photometry, held_out), posteriors.features(survey, of_survey)]
-    selection = fit_selection(
-        np.concatenate(features),
-        np.concatenate([mixtures.probabilities(t_edges) for mixtures in (held_out, of_survey)]),
-        np.r_[np.zeros(len(data)), np.ones(len(survey))],
-        np.r_[data.weight / data.weight.mean(), np.ones(len(survey))],
-    )
-    redshift = np.r_[data.redshift, data.rng("copies").permutation(data.redshift)]
-    cells = np.r_[np.tile(selection.cells(features[0]), 2), [bin_of(np.log1p(redshift), t_edges)]]
 
-    thinnest = float(np.median(selection.log_weights(cells[:-1])) + np.log(THINNEST))
+    t_edges = np.arange(0, np.log1p(data.cells[-1]) + CELL, CELL)
+    features = posteriors.features(data.photometry, held_out)
+    selection = fit_selection(
+        features=np.concatenate([features, posteriors.features(survey, of_survey)]),
+        probabilities=np.concatenate([held_out.probabilities(t_edges), of_survey.probabilities(t_edges)]),
+        in_survey=np.r_[np.zeros(len(data)), np.ones(len(survey))],
+        weight=np.r_[data.weight / data.weight.mean(), np.ones(len(survey))],
+    )
+
+    # The sorter first has no cuts on risk and no strata, since it must rate the objects that they are chosen from.
     bins = data.binning.bins
+    thinnest = float(np.median(selection.log_weights(selection.cells(features))) + np.log(THINNEST))
     sorter = Sorter(posteriors, selection, data.edges(), thinnest, np.full(bins, np.inf), np.zeros((bins, 0)))
     sorter = replace(sorter, riskiest=_riskiest(*sorter.rated(survey, of_survey), bins, keep))
     assigned, _ = sorter(data.photometry, held_out)
     _, mean, _ = sorter.rated(data.photometry, held_out)
     sorter = replace(sorter, strata=_strata(assigned, mean, bins))
 
+    # The calibrators are the training objects, and then copies of them that have one another's redshifts.
+    redshift = np.r_[data.redshift, data.rng("copies").permutation(data.redshift)]
+    cells = np.vstack([np.tile(selection.cells(features), 2), bin_of(np.log1p(redshift), t_edges)])
     odds = odds_of_wrong(data, held_out)
     weight = _weights(data, selection.log_weights(cells), odds, wrong.share)
     assigned, stratum = np.tile(sorter(data.photometry, held_out), 2)
     calibrators = Calibrators(data, redshift, assigned, stratum, MOST_STRATA, weight)
     return Model(sorter, calibrators, wrong, odds, cells)
+
+
+def _networks(data: BinTraining, steps: int) -> tuple[Posteriors, WrongRedshifts]:
+    """The first quarter of the training finds the share of wrong redshifts, and the rest allows for it."""
+    rough = Posteriors.untrained(data, FOLDS, WIDTH).trained(data, steps // 4, FIRST_GUESS)
+    wrong = WrongRedshifts.among(data, rough(data.photometry))
+    return rough.trained(data, steps - steps // 4, wrong.share), wrong
 
 
 def _riskiest(assigned: Ints, mean: Floats, risk: Floats, bins: int, keep: float) -> Floats:
@@ -149,6 +161,7 @@ def _riskiest(assigned: Ints, mean: Floats, risk: Floats, bins: int, keep: float
 
 
 def _strata(assigned: Ints, mean: Floats, bins: int) -> Floats:
+    """The inner edges, in estimated redshift, of equally full strata. Those that a bin does not need are infinite."""
     edges = np.full((bins, MOST_STRATA - 1), np.inf)
     for index in range(bins):
         means = mean[assigned == index]

@@ -61,6 +61,7 @@ def _mapped(x: Floats, side: int) -> Floats:
 
 
 def train(data: BinTraining, code: str = "") -> Model:
+    """`code` names a code of redshifts to take the place of the quick networks."""
     estimates = feed(data, code, folds=2)
     edges = data.edges()
     features = data.features()

@@ -34,6 +34,7 @@ class Model:
 
 
 def train(data: BinTraining, code: str = "") -> Model:
+    """`code` names a code of redshifts to take the place of the quick networks."""
     draws = data.rng("blocks").standard_exponential((REALISATIONS, BLOCKS))
     return Model(feed(data, code, folds=1), data.edges(), data.cells, draws)
 

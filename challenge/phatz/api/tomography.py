@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -48,10 +49,17 @@ def tomography(
 ) -> "pd.DataFrame":
     """Sort a survey into bins, and write them to `out` with each bin's n(z) and realisations of it.
 
-    `catalogue` is the survey, which is streamed, and `train` has the same bands and redshifts; `where` is a cut on
-    `train`. `edges` are the redshifts that the bins should lie between. `weight` names the survey's lensing weights,
-    which are used in `train` too if it has them. `report` is a folder for the figure and tables. `reading` is as for
-    `import_catalogue`, and holds for both catalogues. The table returned has a row for each bin.
+    `catalogue` is the survey, which is streamed. `train` has the same bands, and redshifts; `where` is a cut on it.
+    Each is a path or a table, and `reading` says how to read both, as for `import_catalogue`. `weight` names the
+    survey's lensing weights, which are used in `train` too if it has them. `edges` are the redshifts that the bins
+    should lie between. `out` is one .hdf5 file, or a .zip of LSST DESC's three, and `report` is a folder for the figure
+    and tables.
+
+    `code` is a method of n(z), a Python file, or a code of redshifts whose PDFs are then stacked. `settings` are the
+    code's own, as a dict, and `seed` is that of its random draws. `scheduler` is the address of a Dask scheduler.
+
+    The table returned has a row for each `bin`: its edges `z_low` and `z_high`, its `objects`, their `share` of the
+    survey's weight, and the `mean` redshift with its `uncertainty` and the `width`, which is a standard deviation.
     """
     out = user_path(out)
     binning = Binning.between(edges)
@@ -72,17 +80,8 @@ def tomography(
     data = replace(_training(train, where, weight, reading), seed=seed)
     survey = _survey(catalogue, data, weight, reading)
 
-    def objects() -> Iterator[Photometry]:
-        for chunk in surveys.distinct_objects(survey, surveys.label_of(catalogue), [weight] if weight else []):
-            if weight is None:
-                yield replace(chunk, columns={})
-            else:
-                # An object with no photometry is in no bin, so it needs no weight.
-                needed = np.where(chunk.has_data, 0.0, np.nan)
-                yield replace(
-                    chunk, columns={WEIGHT: weights(chunk.columns[weight], needed, weight, survey.table.source)}
-                )
-
+    label = surveys.label_of(catalogue)
+    objects = partial(_weighted_objects, survey, label, weight)
     outcome = running.run(found, data, binning, objects, out, scheduler=scheduler)
     table = outcome.table(binning.edges)
     for index in np.flatnonzero(outcome.counts == 0):
@@ -91,7 +90,7 @@ def tomography(
         from phatz.reporting.folder import publish
         from phatz.tomo.report import tomography_report
 
-        facts = {"survey": surveys.label_of(catalogue), "code": found.name, "training": len(data), "weight": weight}
+        facts = {"survey": label, "code": found.name, "training": len(data), "weight": weight}
         publish(user_path(report), tomography_report(outcome, table, facts))
     return table
 
@@ -114,3 +113,14 @@ def _survey(catalogue: Any, data: Training, weight: str | None, reading: Reading
     if weight:
         survey.table.require(weight)
     return survey
+
+
+def _weighted_objects(survey: Catalogue, label: str, weight: str | None) -> Iterator[Photometry]:
+    """The survey's chunks, with no column but the lensing weights, under the name that codes know."""
+    for chunk in surveys.distinct_objects(survey, label, [weight] if weight else []):
+        columns = {}
+        if weight:
+            # An object with no photometry is in no bin, so it needs no weight.
+            needed = np.where(chunk.has_data, 0.0, np.nan)
+            columns[WEIGHT] = weights(chunk.columns[weight], needed, weight, survey.table.source)
+        yield replace(chunk, columns=columns)

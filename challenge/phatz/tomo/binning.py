@@ -19,6 +19,7 @@ HIGHEST = 20.0
 #: Those of LSST DESC's tomo_challenge. The density is of the whole test set, per arcmin².
 SKY_FRACTION = 0.25
 DENSITY = 20.0
+EDGES_RULE = f"give 2 to {MOST_BINS + 1} ascending redshifts, within 0 to {HIGHEST:g}"
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,13 @@ class Binning:
         return cls(len(values) - 1, tuple(values))
 
 
-EDGES_RULE = f"give 2 to {MOST_BINS + 1} ascending redshifts, within 0 to {HIGHEST:g}"
-
-
 def are_edges(values: Sequence[float]) -> bool:
     ascending = bool((np.diff(values) > 0).all())
     return 2 <= len(values) <= MOST_BINS + 1 and ascending and values[0] >= 0 and values[-1] <= HIGHEST
 
 
 def bin_of(z: Floats, edges: Sequence[float] | Floats) -> Ints:
-    """Among the inner edges, so that the first and the last bin are open-ended. NaN is in no bin."""
+    """The bin of each redshift, from 0. The first and the last bin are open-ended, and NaN is in no bin."""
     return np.where(np.isnan(z), UNASSIGNED, np.searchsorted(edges[1:-1], z, side="right"))
 
 
@@ -68,7 +66,10 @@ def cell_edges(highest: float) -> Floats:
 
 
 def histograms(group: Ints, groups: int, z: Floats, weight: Floats, edges: Floats) -> Floats:
-    """(groups, cells) of weight. A negative group is left out, and a redshift past the edges is in the nearest cell."""
+    """(groups, cells): the sum of the objects' `weight`, by their `group` and by their `z` among the `edges`.
+
+    An object with a negative group is left out, and one past the edges is in the nearest cell.
+    """
     cells = len(edges) - 1
     kept = group >= 0
     place = group[kept] * cells + bin_of(z[kept], edges)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from phatz.arrays import Floats, Ints
+from phatz.arrays import Bools, Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.tomo.binning import CELL, UNASSIGNED
 from phatz.tomo.contract import Binned, BinTraining, lensing_weights
@@ -51,7 +51,8 @@ class Calibrators:
         return np.bincount(group, weight, self._bins * self.strata + 1)
 
     @cached_property
-    def _calibrated(self) -> Floats:
+    def _calibrated(self) -> Bools:
+        """For each group, whether training objects can stand for it."""
         counts = self._sums(self._group, self.weight > 0)[:-1].reshape(self._bins, self.strata)
         enough = counts.sum(axis=1, keepdims=True) >= FEWEST_IN_BIN
         return np.r_[((counts > 0) & enough).ravel(), False]
@@ -65,17 +66,20 @@ class Calibrators:
     def distributions(self, tally: Floats, redrawn: Callable[[int], Floats] | None = None) -> Distributions:
         """With realisations from the Bayesian bootstrap of the training set (Rubin 1981).
 
-        `redrawn` gives the weights of each realisation in turn, where they are uncertain too.
+        `tally` is the survey's weight in each stratum: the sum of the tallies that `binned` gave. `redrawn` gives the
+        training objects' weights in each realisation in turn, where those are uncertain too.
         """
         rng = self.data.rng("bootstrap")
         weights = (redrawn(index) if redrawn else self.weight for index in range(REALISATIONS))
         resampled = [self._histograms(weight * rng.standard_exponential(len(weight)), tally) for weight in weights]
         best = self._histograms(self.weight, tally)
         counts = self._deposited(self.weight > 0)
-        histograms = _proper(np.stack([best, *resampled], axis=1) @ np.array([_kernel(cells) for cells in counts]))
+        kernels = np.array([_kernel(cells) for cells in counts])
+        histograms = _proper(np.stack([best, *resampled], axis=1) @ kernels)
         return Distributions.on_grid(self.data.cells, histograms[:, 0], histograms[:, 1:])
 
     def _histograms(self, weight: Floats, tally: Floats) -> Floats:
+        """(bins, cells), with each stratum scaled to the survey's weight in it."""
         held = self._sums(self._group, weight)
         return self._deposited(weight * (tally / np.where(held > 0, held, np.inf))[self._group])
 

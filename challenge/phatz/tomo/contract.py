@@ -50,4 +50,5 @@ class Binned:
 
 
 def lensing_weights(photometry: Photometry) -> Floats:
+    """Each object's weight in its bin's n(z): 1 if the survey has no weights."""
     return photometry.columns.get(WEIGHT, np.ones(len(photometry)))

@@ -53,8 +53,11 @@ class Forecast:
         return float(1 / (CHI2_95 * np.pi * np.sqrt(area))) if area > 0 else 0.0
 
     def s8_error(self, errors: Floats, claimed: Floats) -> float:
-        """The error of S₈ from shear, for an analysis that takes the `claimed` uncertainty of each bin's mean as its
-        prior on that bin's shift, when the means are really off by `errors`."""
+        """The error of S₈ from shear, when each bin's mean redshift is off by its `errors`.
+
+        The analysis takes the `claimed` uncertainty s of each mean as its prior P = 1/s² on that bin's shift. With K
+        the rest of the Fisher matrix, g the gradient of S₈ and u = (K + P)⁻¹g, its square is uᵀKu + Σ (u Δ/s²)².
+        """
         bins = len(self.shares)
         derivatives = np.concatenate([self._derivatives[:, :, :bins, :bins], self._by_shift()])
         known = self._fisher(derivatives, slice(bins)) + np.diag(np.r_[PRIORS**-2.0, np.zeros(bins)])

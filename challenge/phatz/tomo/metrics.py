@@ -89,7 +89,8 @@ class Census:
         weight = weight * members
         group = np.where(assigned >= 0, block * bins + assigned, -1)
         cells = histograms(group, BLOCKS * bins, z, weight, edges)
-        moments = np.array([np.bincount(group + 1, weight * z**power, 1 + BLOCKS * bins)[1:] for power in range(3)]).T
+        sums = [np.bincount(group + 1, weight * z**power, 1 + BLOCKS * bins)[1:] for power in range(3)]
+        moments = np.stack(sums, axis=1)
         true_edges = np.array(binning.edges or (0, np.inf))
         confusion = histograms(block * (1 + bins) + assigned + 1, BLOCKS * (1 + bins), z, weight, true_edges)
         return cls(
@@ -120,7 +121,10 @@ class Census:
 
 
 def measure(census: Census, distributions: Distributions | None, binning: Binning, forecast: bool) -> dict[str, float]:
-    """Every metric that applies to a census of one block. A bin with no objects takes no part."""
+    """Every metric that applies to a census of one block. A bin with no objects takes no part.
+
+    `distributions` are the entry's n(z), if it has any. Without `forecast`, the metrics that need pyccl are left out.
+    """
     filled = census.weights > 0
     if not filled.any():
         return {}

@@ -21,8 +21,11 @@ from phatz.randomness import uniform_by_id
 
 #: Objects that choose among a network's states.
 VALIDATION = 1500
-#: A network is trained for at most this many passes over its objects.
+#: A network is trained for at most this many passes over its objects, unless that would be too few steps.
 EPOCHS = 60
+FEWEST_STEPS = 400
+#: The objects in one step.
+BATCH = 256
 _ROOT_2PI = np.sqrt(2 * np.pi)
 
 
@@ -84,17 +87,21 @@ class Posteriors:
 
     @classmethod
     def untrained(cls, data: Training, folds: int, width: int) -> "Posteriors":
+        """A network for each of the `folds`, with three hidden layers of that `width`."""
         inputs = Inputs.fit(data)
         sizes = [len(inputs.scaling.centre), width, width, width, 3 * COMPONENTS]
         return cls(inputs, [Network.new(sizes, silu, data.rng("network", fold)) for fold in range(folds)], data.seed)
 
     def trained(self, data: Training, steps: int, wrong: float = 0.0) -> "Posteriors":
-        """Further, taking the share `wrong` of the redshifts to be other objects'. The PDFs are of the right ones."""
+        """The networks after up to so many more `steps`.
+
+        The share `wrong` of the redshifts are taken to be other objects'. The PDFs are of the right ones.
+        """
         x, t, weight = self.inputs.labelled(data)
         background = wrong / (1 - wrong) * overall_density(data) * UNIT * _ROOT_2PI
         targets = np.c_[t, background]
         fold = fold_of(data.photometry, len(self.networks), self.seed)
-        steps = int(np.clip(EPOCHS * len(data) / 256, 400, max(steps, 400)))
+        steps = max(min(steps, EPOCHS * len(data) // BATCH), FEWEST_STEPS)
 
         def one(index: int) -> Network:
             # With one fold, or in a tiny training set, there may be nothing to leave out.
@@ -102,7 +109,7 @@ class Posteriors:
             held = np.flatnonzero(fold == index)[:VALIDATION] if (fold == index).any() else seen
             learn, validate = ((x[rows], targets[rows], weight[rows]) for rows in (seen, held))
             rng = data.rng("training", index, steps)
-            return self.networks[index].trained(_likelihood, learn, validate, rng, steps, rate=0.01, decay=0.1)
+            return self.networks[index].trained(_likelihood, learn, validate, rng, steps, BATCH, rate=0.01, decay=0.1)
 
         return replace(self, networks=list(map_chunks(one, range(len(self.networks)))))
 

@@ -54,7 +54,11 @@ def read_entry(
     limits: Limits | None = None,
     label: str | None = None,
 ) -> Entry:
-    """`source` is a file, a folder, a table in memory, or a list of those. The bins may be spread over many files."""
+    """`source` is a file, a folder, a table in memory, or a list of those. The bins may be spread over many files.
+
+    `binning` has the most bins that are allowed, and `limits` the largest tables. `options` may name the ids and the
+    table within a file. `label` is what messages call the entry; by default it is the name of the file of bins.
+    """
     options = options or ReadOptions()
     parts = find_parts(source, label or "the entry")
     found = _Found()

@@ -32,7 +32,7 @@ def tomography_report(outcome: Outcome, table: pd.DataFrame, facts: Mapping[str,
     def draw(ax: "Axes", _: None) -> None:
         for index in filled:
             row = table.iloc[index]
-            label = f"Bin {index}: ⟨z⟩ = {row['mean']:.3f} ± {row.uncertainty:.3f}"
+            label = f"Bin {index}: ⟨z⟩ = {row['mean']:.4f} ± {row.uncertainty:.4f}"
             ax.plot(middles, row.share * densities[index], color=colour_of(index), label=label)
             if band is not None:
                 ax.fill_between(middles, *(row.share * band[index] / CELL), color=colour_of(index), alpha=0.3, lw=0)

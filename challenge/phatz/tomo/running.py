@@ -78,7 +78,10 @@ def run(
     total: int | None = None,
     scheduler: str | None = None,
 ) -> Outcome:
-    """Train, and write the entry for the `total` objects that a call of `objects` streams."""
+    """Train a code for the bins that `binning` asks for, and write its entry for a `task` to `out`.
+
+    Each call of `objects` streams the survey anew. `total` is its size, if known, for the progress bar.
+    """
     check_output(out, task == "nz")
     if len(training) < FEWEST_TRAINING and "training" in code.needs:
         raise Refusal(f"The code {code.name} needs {FEWEST_TRAINING} objects to train on, and has {len(training)}.")
@@ -104,8 +107,11 @@ class _Sample:
             below = np.cumsum(lensing_weights(some))
             if not below.any():
                 raise Refusal("No object of the survey has both photometry and a weight above 0.")
+            # Even steps through the cumulative weight repeat each object in proportion to its own.
             rows = np.searchsorted(below, (np.arange(len(some)) + 0.5) * below[-1] / len(some))
-            self._drawn = replace(some, columns={k: v for k, v in some.columns.items() if k != WEIGHT})[rows]
+            unweighted = {name: values for name, values in some.columns.items() if name != WEIGHT}
+            self._drawn = replace(some, columns=unweighted)[rows]
+        # A copy, which a code may change.
         return self._drawn[np.arange(len(self._drawn))]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:

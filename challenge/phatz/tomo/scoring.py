@@ -31,7 +31,11 @@ def score_entry(
     subsamples: Mapping[str, Bools] | None = None,
     figures: bool = False,
 ) -> Scorecard:
-    """An n(z) is of a whole bin, so a subsample gets only the metrics of bins. Without pyccl there is no forecast."""
+    """Score an entry on the whole truth, and on each of the `subsamples`, which are masks of the truth's rows.
+
+    An n(z) is of a whole bin, so a subsample gets only the metrics of bins. Without pyccl there is no forecast.
+    `disclosure` says how much a score may tell, and with `figures` the card holds the numbers behind them.
+    """
     assigned = entry.bins_of(truth.ids)
     scores = {}
     pseudo_values = {}

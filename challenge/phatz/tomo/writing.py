@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 FINE_CELLS = 4000
 #: The ids and the bins of some objects.
 Assigned = tuple[Ids, Ints]
+#: qp's names for a type of ensemble, for its grid and for its values.
+_QP_NODES = ("interp", "xvals", "yvals")
+_QP_HISTOGRAM = ("hist", "bins", "pdfs")
 
 
 def check_output(out: Path, has_distributions: bool) -> None:
@@ -43,7 +46,10 @@ def rewrite(entry: Entry, out: Path) -> None:
 def write_entry(
     out: Path, chunks: Iterable[Assigned], finish: Callable[[], Distributions] | None = None, meta: Meta | None = None
 ) -> None:
-    """The objects are streamed. `finish`, if there is an n(z), is called after the last of them."""
+    """Write the ids and bins in `chunks` as they come, with `meta` in the header.
+
+    `finish` gives the n(z), if there is one. It is called after the last chunk, since it may need sums over them all.
+    """
     check_output(out, finish is not None)
     counts = np.zeros(MOST_BINS, int)
     meta = {VERSION_KEY: FORMAT_VERSION, **(meta or {})}
@@ -105,16 +111,13 @@ def _numbered(distributions: Distributions) -> dict[str, Ints]:
 
 def _write_ensemble(file: "h5py.File", pdfs: Pdfs, ancillary: Mapping[str, Array]) -> None:
     grid, values = _on_one_grid(pdfs)
-    kind, grid_name, values_name = ("interp", "xvals", "yvals") if len(grid) == values.shape[1] else _HISTOGRAM
+    kind, grid_name, values_name = _QP_NODES if len(grid) == values.shape[1] else _QP_HISTOGRAM
     file["meta/pdf_name"] = np.array([kind], "S")
     file["meta/pdf_version"] = [0]
     file[f"meta/{grid_name}"] = grid[None]
     file[f"data/{values_name}"] = values
     for name, array in ancillary.items():
         file[f"ancil/{name}"] = array
-
-
-_HISTOGRAM = ("hist", "bins", "pdfs")
 
 
 def _on_one_grid(pdfs: Pdfs) -> tuple[Floats, Floats]:

@@ -28,7 +28,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the challenges and results are kept")
-    parser.add_argument("--peers", type=Path, default=Path(".peers/bin/python"), help="the Python that has eazy-py")
+    parser.add_argument("--peers", type=Path, default=Path(".peers/bin/python"), help="the Python of the peers")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     workshop = Workshop(options.folder.absolute(), options.peers.absolute())

@@ -85,7 +85,7 @@ def colours(workshop: Workshop) -> Table:
         axes[0, column].set_title(title)
         axes[-1, column].set(xlabel="Redshift", xlim=(0, 1.5))
         for row, ax in enumerate(axes[:, column]):
-            ax.plot(real.redshift, both[column][:, row], ".", ms=1.5, alpha=0.5, color=colour, mew=0)
+            ax.plot(real.redshift, both[column][:, row], ".", ms=2.5, alpha=0.6, color=colour, mew=0)
             ax.set_ylim(np.nanquantile(both[0][:, row], [0.001, 0.999]) + np.array([-0.1, 0.1]))
             axes[row, 0].set_ylabel(" − ".join(real.test.bands[row : row + 2]))
     figure.savefig(workshop.folder / "sky-colours.png", dpi=100)
@@ -115,7 +115,7 @@ def counts(workshop: Workshop) -> Table:
     axes[1].set(xlabel="Redshift", ylabel="N(z), i < 22.5", xlim=(0, 2))
     axes[2].plot(z, redshifts(24.5, 25.5), color=MODEL_COLOUR, label="The model")
     axes[2].plot(z, published.deep_field_redshifts(25, z), "k--", label="Hubble Deep Field (Benítez 2000)")
-    axes[2].set(xlabel="Redshift", ylabel="N(z), i = 25", xlim=(0, 5))
+    axes[2].set(xlabel="Redshift", ylabel="N(z), i = 25", xlim=(0, 5), ylim=(0, 0.8))
     for ax in axes:
         ax.legend(frameon=False, fontsize=8)
     figure.savefig(workshop.folder / "sky-counts.png", dpi=100)

@@ -12,7 +12,7 @@ from workshop import SEED, Table, Workshop
 
 BLIND, POOLED = 5, 20
 #: For each challenge: the sizes of a blind build, and the training objects made at home.
-SIZES = {"phat1": ({}, 25_000), "hsc": ({"train": 32_000, "test": 8000}, 64_000)}
+SIZES = {"phat1": ({}, 32_000), "hsc": ({"train": 32_000, "test": 8000}, 64_000)}
 #: Only the first track of `hsc` is used, so the others need no objects of their own.
 ONE_SURVEY = "tracks = { wide-best.seeing = 0.7, wide-worst.seeing = 0.7, ultradeep.deeper = 0.0 }"
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import phatz
+from measuring import process
 from phatz.arrays import Floats
 from phatz.catalogues.photometry import Photometry
 from phatz.estimation import Training
@@ -72,7 +73,7 @@ class Arena:
 @dataclass(frozen=True)
 class Workshop:
     folder: Path
-    #: The Python that has eazy-py.
+    #: The Python that has eazy-py and photerr.
     peers: Path = Path(".peers/bin/python")
 
     def __post_init__(self) -> None:
@@ -94,6 +95,10 @@ class Workshop:
         path = self.folder / f"{base}-{name}.toml"
         path.write_text(f'extends = "{base}"\n{keys}\n')
         return path
+
+    def peer(self, job: str, *arguments: object) -> Any:
+        """The answer of a job in sky_peers.py."""
+        return process([self.peers, Path(__file__).with_name("sky_peers.py"), job, *arguments]).answer()
 
     def kept(self, name: str, measure: Callable[[], Any]) -> Any:
         """What `measure` gave when it was first called under this name."""

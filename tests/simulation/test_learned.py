@@ -71,6 +71,11 @@ def test_a_universe_is_not_published(tmp_path):
     assert curves[0] == curves[1]
 
 
+def test_roman_has_its_filters_at_the_wavelengths_in_their_names():
+    for name in (62, 87, 106, 129, 146, 158, 184, 213):
+        assert load_filter(f"roman_wfi_f{name:03}").centre == pytest.approx(100 * name, rel=0.05)
+
+
 def test_a_spec_that_extends_hsc_with_types_is_told_how_to_go_on(tmp_path):
     text = 'extends = "hsc"\npopulation.types.spiral.dust = 0.1\n'
     with pytest.raises(Refusal, match=r'population\.preset = "realistic"'):

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from phatz.arrays import Floats, Ints
+from phatz.catalogues.photometry import Photometry
 from phatz.estimation.contract import FEWEST_TRAINING, Training
 from phatz.estimation.sky_fit import MAGNITUDES, USUAL_EXCESS, SkyFit, levels
 from phatz.galaxies.cells import STEP, bumps
@@ -19,9 +20,11 @@ from phatz.randomness import uniform_by_id
 
 #: The most objects that are used: with redshifts, and where every redshift has to be tried.
 LABELLED, UNLABELLED = 5000, 2000
+#: The cells that are drawn from each object's posterior.
 DRAWS = 3
 #: Each object takes memory for every pair of bands, so a survey with dozens uses fewer objects: this many pairs in all.
 MOST_PAIRS = 5_000_000
+#: The steps in the zero points and errors.
 ROUNDS = 10
 #: Without redshifts, zero points can trade against a small shift of them all, so the posterior gets this power.
 UNCHECKED_POWER = 0.85
@@ -34,7 +37,10 @@ LONGEST_STEP = 1.0
 #: The widths of the priors on corrections to ln f_ν: of every component, and of each one.
 COMMON_WIDTH, OWN_WIDTH = 0.02, 0.02
 #: The selection is smoothed over this much magnitude and ln(1 + z), and starts from this many objects' worth of none.
-SMOOTHING, PRIOR_OBJECTS = (0.8, 0.05), 1.0
+SMOOTHING = (0.8, 0.05)
+PRIOR_OBJECTS = 1.0
+#: Each component is counted as having this many objects more, which holds a rare one's share near the model's.
+PRIOR_MEMBERS = 5
 
 
 @dataclass(frozen=True)
@@ -46,37 +52,52 @@ class _Sample:
     #: (objects, draws), evenly spread from a random start.
     quantiles: Floats
 
+    def posterior(self, fit: SkyFit) -> tuple[Floats, Ints]:
+        """ln P (objects, redshifts), and the (objects, draws) cells drawn from it."""
+        return fit.posterior(self.objects, self.known, self.quantiles)
+
 
 def adapted(data: Training, model: SkyModel | None = None) -> SkyFit:
     """From the training set if there is one, and otherwise from the photometry that is to be estimated."""
     fit = SkyFit.of(data.filters, data.grid, data.reference, model)
-    inside = data[(data.redshift >= data.grid[0]) & (data.redshift <= data.grid[-1])][:LABELLED]
     most = max(MOST_PAIRS // len(fit.bands) ** 2, FEWEST_TRAINING)
-    inside = inside[:most]
-    labelled = len(inside) >= FEWEST_TRAINING
-    photometry = inside.photometry if labelled else data.unlabelled()[: min(UNLABELLED, most)]
-    if len(photometry) < FEWEST_TRAINING:
-        return fit
-    sample = _Sample(
-        fit.measured(photometry),
-        fit.nodes(inside.redshift) if labelled else None,
-        inside.weight / inside.weight.mean() if labelled else np.ones(len(photometry)),
-        (np.arange(DRAWS) + uniform_by_id(photometry.ids, 1, data.seed)) / DRAWS,
-    )
+    inside = data[(data.redshift >= data.grid[0]) & (data.redshift <= data.grid[-1])]
+    if len(inside) >= FEWEST_TRAINING:
+        return _with_redshifts(fit, inside[: min(LABELLED, most)])
+    photometry = data.unlabelled()[: min(UNLABELLED, most)]
+    if len(photometry) >= FEWEST_TRAINING:
+        return _without_redshifts(fit, photometry, data.seed)
+    return fit
+
+
+def _quantiles(photometry: Photometry, seed: int) -> Floats:
+    return (np.arange(DRAWS) + uniform_by_id(photometry.ids, 1, seed)) / DRAWS
+
+
+def _without_redshifts(fit: SkyFit, photometry: Photometry, seed: int) -> SkyFit:
+    sample = _Sample(fit.measured(photometry), None, np.ones(len(photometry)), _quantiles(photometry, seed))
     for _ in range(ROUNDS):
-        log_posterior, cells = fit.posterior(sample.objects, sample.known, sample.quantiles)
+        log_posterior, cells = sample.posterior(fit)
         fit = fit.changed(calibration=_calibration(fit, sample, cells))
-        if not labelled:
-            fit = _with_selection(fit, sample, log_posterior)
-    if not labelled:
-        return replace(fit, power=UNCHECKED_POWER)
+        fit = _with_selection(fit, sample, log_posterior)
+    return replace(fit, power=UNCHECKED_POWER)
+
+
+def _with_redshifts(fit: SkyFit, data: Training) -> SkyFit:
+    weight = data.weight / data.weight.mean()
+    quantiles = _quantiles(data.photometry, data.seed)
+    sample = _Sample(fit.measured(data.photometry), fit.nodes(data.redshift), weight, quantiles)
+    for _ in range(ROUNDS):
+        log_posterior, cells = sample.posterior(fit)
+        fit = fit.changed(calibration=_calibration(fit, sample, cells))
     fit = _with_selection(fit, sample, log_posterior)
     centres = np.array([data.filters[band].centre for band in fit.bands])
-    fit = _with_odds(_with_corrected_seds(fit, sample, centres), sample)
+    fit = _with_corrected_seds(fit, sample, centres)
+    fit = _with_odds(fit, sample)
     for _ in range(2):
-        cells = fit.posterior(sample.objects, sample.known, sample.quantiles)[1]
+        _, cells = sample.posterior(fit)
         fit = fit.changed(calibration=_calibration(fit, sample, cells))
-    return replace(fit, power=_covering_power(fit, inside[:UNLABELLED]))
+    return replace(fit, power=_covering_power(fit, data[:UNLABELLED]))
 
 
 def _covering_power(fit: SkyFit, data: Training) -> float:
@@ -174,7 +195,7 @@ def _with_corrected_seds(fit: SkyFit, sample: _Sample, centres: Floats) -> SkyFi
     common = COMMON_WIDTH * np.concatenate([bumps(rest, 0.1), by_band / 2], axis=2)
     own = OWN_WIDTH * np.concatenate([bumps(rest, 0.2), 2 * bumps(rest, 0.7)], axis=2)
     for basis, shared in ((common, True), (own, False)):
-        cells = fit.posterior(sample.objects, sample.known, sample.quantiles)[1]
+        _, cells = sample.posterior(fit)
         slopes = _slopes(fit, sample.objects, cells)
         node, component = np.divmod(cells, COMPONENTS)
         labels = np.zeros(cells.shape, int) if shared else component
@@ -201,10 +222,13 @@ def _regressed(basis: Floats, node: Ints, slope: Floats, information: Floats) ->
 def _with_odds(fit: SkyFit, sample: _Sample) -> SkyFit:
     """The ratio of each component's share of the objects to the share expected at their redshifts and magnitudes."""
     assert sample.known is not None
-    blind = replace(sample.objects, seen=np.zeros(sample.objects.seen.shape))
     weight = np.repeat(sample.weight, DRAWS) / DRAWS
-    counts = [
-        np.bincount(fit.posterior(objects, sample.known, sample.quantiles)[1].ravel() % COMPONENTS, weight, COMPONENTS)
-        for objects in (sample.objects, blind)
-    ]
-    return replace(fit, odds=fit.odds + np.log((counts[0] + 5) / (counts[1] + 5)))
+
+    def counts(some: _Sample) -> Floats:
+        _, cells = some.posterior(fit)
+        return np.bincount(cells.ravel() % COMPONENTS, weight, COMPONENTS) + PRIOR_MEMBERS
+
+    # With no band seen, the posterior is the prior.
+    unseen = replace(sample.objects, seen=np.zeros(sample.objects.seen.shape))
+    ratio = counts(sample) / counts(replace(sample, objects=unseen))
+    return replace(fit, odds=fit.odds + np.log(ratio))

@@ -59,6 +59,7 @@ class SkyFit:
         return fit.changed(table)
 
     def changed(self, table: SkyTable | None = None, calibration: Calibration | None = None) -> "SkyFit":
+        """With another table or calibration, and with `packed` and `usual` made anew to match."""
         usual = _expected(table, self.reference, MAGNITUDES) if table else self.usual
         table = table or self.table
         calibration = calibration or self.calibration
@@ -66,6 +67,7 @@ class SkyFit:
         return replace(self, table=table, calibration=calibration, packed=packed, usual=usual)
 
     def measured(self, photometry: Photometry) -> Measured:
+        """In the bands that the model reaches."""
         return Measured.of(photometry.in_bands([photometry.bands[band] for band in self.bands]), self.reference)
 
     def nodes(self, z: Floats) -> Ints:

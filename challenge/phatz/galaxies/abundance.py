@@ -40,21 +40,26 @@ class Abundance:
         ordinary = absolute[..., :galaxies]
         active = absolute[..., galaxies:] if separate else absolute
 
-        knots = np.array([np.interp(np.log1p(z), np.log1p(KNOTS), unit) for unit in np.eye(len(KNOTS))]).T
-        here = (_like(knots, absolute, xp) @ self.schechter)[:, None, None]
-        log_x = (here[..., 1] - ordinary) / POGSON
-        total = here[..., 0] + (here[..., 2] + 1) * log_x - CUTOFF * _softplus(log_x - np.log(CUTOFF), xp)
-        total = total - np.log(POGSON) - _softplus(3 * (ordinary - FAINTEST), xp)
+        each_galaxy = self._log_total(z, ordinary, xp) + self._log_shares(z, ordinary, xp)
+        return xp.concatenate([each_galaxy, self.agn + _log_quasars(z, active, xp)], -1)
 
+    def _log_total(self, z: Floats, absolute: Any, xp: Any) -> Any:
+        """ln of Schechter's φ* x^(α + 1) exp(−x) / 1.086, where x = L/L*, softened by `CUTOFF` and `FAINTEST`."""
+        nearness = np.array([np.interp(np.log1p(z), np.log1p(KNOTS), unit) for unit in np.eye(len(KNOTS))]).T
+        log_phi_star, m_star, alpha = (_like(nearness, absolute, xp) @ self.schechter).T[:, :, None, None]
+        log_x = (m_star - absolute) / POGSON
+        total = log_phi_star + (alpha + 1) * log_x - CUTOFF * _softplus(log_x - np.log(CUTOFF), xp)
+        return total - np.log(POGSON) - _softplus(3 * (absolute - FAINTEST), xp)
+
+    def _log_shares(self, z: Floats, absolute: Any, xp: Any) -> Any:
+        """ln of each component's share of the galaxies, at its own absolute magnitude."""
         # Beyond the redshifts and magnitudes that the catalogues reach, the shares stay as they last were.
-        when = _like((np.log1p(np.minimum(z, 9)) - 0.8)[:, None, None] / 0.5, absolute, xp)
-        faintness = (xp.clip(ordinary, -24.5, -15) + 20.5) / 2
-        terms = [xp.ones_like(faintness), when + 0 * faintness, faintness]
-        terms += [terms[1] ** 2, when * faintness, faintness**2]
-        quadratic = xp.stack(terms, -1)
+        faintness = (xp.clip(absolute, -24.5, -15) + 20.5) / 2
+        one = xp.ones_like(faintness)
+        when = one * _like((np.log1p(np.minimum(z, 9)) - 0.8)[:, None, None] / 0.5, absolute, xp)
+        quadratic = xp.stack([one, when, faintness, when**2, when * faintness, faintness**2], -1)
         everyone = xp.exp(xp.clip(quadratic @ self.odds.T, -60, 60)).sum(-1)
-        share = xp.clip((quadratic * self.odds).sum(-1), -60, 60) - xp.log(everyone)
-        return xp.concatenate([total + share, self.agn + _log_quasars(z, active, xp)], -1)
+        return xp.clip((quadratic * self.odds).sum(-1), -60, 60) - xp.log(everyone)
 
 
 def log_volume(z: Floats) -> Floats:
@@ -86,4 +91,5 @@ def _softplus(x: Any, xp: Any) -> Any:
 
 
 def _like(values: Floats, other: Any, xp: Any) -> Any:
+    """`values` as an array of the same library and precision as `other`."""
     return xp.asarray(values, dtype=other.dtype)

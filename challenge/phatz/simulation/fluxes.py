@@ -38,7 +38,8 @@ def tabulate_types(
     if population.lines:
         # Every SED's lines have one shape, so they are one more SED.
         seds = [*seds, lines[strengths.argmax()].scaled(1 / strengths.max())]
-        masses, mixes = np.r_[masses, 0], np.c_[mixes, np.ones(len(mixes))]
+        masses = np.r_[masses, 0]
+        mixes = np.c_[mixes, np.ones(len(mixes))]
     excesses = np.arange(0, MOST_DUST + 1e-9, DUST_STEP) if any(kind.dust for kind in population.types) else [0.0]
     dusty = [sed.reddened(excess) for excess in excesses for sed in seds]
     powers = (1 - IGM_STEP, 1, 1 + IGM_STEP) if population.igm_scatter else (1,)
@@ -62,7 +63,8 @@ def _igm(power: float, rest: Floats, z: Floats) -> Floats:
 def mix_fluxes(table: Floats, z: Floats, igm: Floats, dust: Floats, weights: Floats, flux: Floats) -> None:
     """Fill `flux` with each galaxy's mix of the SEDs, at its fractional place along the table's first three axes."""
     nodes, strengths, excesses, seds, bands = table.shape
-    rows, here = table.reshape(-1, seds * bands), np.empty(seds * bands)
+    rows = table.reshape(-1, seds * bands)
+    here = np.empty(seds * bands)
     # The steps between rows along each axis; none where it has one node. numba indexes faster by unsigned numbers.
     dz, dg, de = np.uint64(strengths * excesses), np.uint64(excesses * (strengths > 1)), np.uint64(excesses > 1)
     for i in range(len(flux)):

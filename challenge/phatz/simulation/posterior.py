@@ -22,8 +22,10 @@ def posterior(sky: Sky, photometry: Photometry) -> Floats:
 
     Brightness is integrated out by Laplace's method; the selection is on the data, so it drops out.
     """
-    z, bands = posterior_grid(sky), [sky.bands.index(band) for band in photometry.bands]
-    flux, inverse = photometry.flux, photometry.error**-2
+    z = posterior_grid(sky)
+    bands = [sky.bands.index(band) for band in photometry.bands]
+    flux = photometry.flux
+    inverse = photometry.error**-2
     all_models = sky.typical[:, ::STRIDE] / sky.typical[:, ::STRIDE, sky.reference, None].clip(1e-300)
     fits = [((flux * inverse) @ models[:, bands].T, inverse @ models[:, bands].T ** 2) for models in all_models]
     gains = np.array([cross.clip(0) ** 2 / square for cross, square in fits])
@@ -31,7 +33,8 @@ def posterior(sky: Sky, photometry: Photometry) -> Floats:
     log_posterior = np.full(gains.shape, -np.inf)
     for kind, (cross, square) in enumerate(fits):
         rows, nodes = np.nonzero(plausible[kind])
-        shape, brightness = all_models[kind, nodes], (cross[rows, nodes] / square[rows, nodes]).clip(1e-30)
+        shape = all_models[kind, nodes]
+        brightness = (cross[rows, nodes] / square[rows, nodes]).clip(1e-30)
         sigma = sky.noise.sigma(brightness[:, None] * shape)[:, bands]
         pulls = (flux[rows] - brightness[:, None] * shape[:, bands]) / sigma
         slopes = brightness[:, None] * shape[:, bands] / sigma

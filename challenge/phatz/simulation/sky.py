@@ -1,4 +1,4 @@
-"""Draws galaxies from a population, and observes them."""
+"""Draws galaxies from a population of types, and observes them. For the preset `sky`, see `learned`."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from phatz.photometry.cosmology import distance_modulus
 from phatz.photometry.filters import Filter, load_filter
 from phatz.photometry.grid import model_fluxes
 from phatz.photometry.magnitudes import to_magnitude
+from phatz.photometry.seds import Sed
 from phatz.simulation.counts import Counts, magnitude_edges
 from phatz.simulation.fluxes import DUST_STEP, IGM_STEP, MOST_DUST, mix_fluxes, tabulate_types
 from phatz.simulation.noise import Noise
@@ -32,8 +33,11 @@ class Sky:
         limit: float,
         z_range: Sequence[float],
     ) -> None:
-        self.population, self.bands, self.noise = population, tuple(filters), noise
-        self.reference, self.limit = reference, limit
+        self.population = population
+        self.bands = tuple(filters)
+        self.noise = noise
+        self.reference = reference
+        self.limit = limit
         step = 0.001 if population.is_discrete else 0.005
         self.z = np.linspace(z_range[0], z_range[1], int(np.ceil((z_range[1] - z_range[0]) / step)) + 1)
 
@@ -43,12 +47,7 @@ class Sky:
         #: The luminosity distance in units of 10 pc, over z: smooth enough to interpolate.
         self._distance_per_z = 10 ** (0.2 * distance_modulus(self.z)) / np.maximum(self.z, 1e-4)
 
-        typical = [
-            sum(
-                (sed.scaled(share) for sed, share in zip(seds[1:], mix[1:], strict=False)), seds[0].scaled(mix[0])
-            ).reddened(kind.dust)
-            for mix, kind in zip(mixes, population.types, strict=True)
-        ]
+        typical = [_mixed(seds, mix).reddened(kind.dust) for mix, kind in zip(mixes, population.types, strict=True)]
         #: (types, redshifts, bands), for each type's usual SED.
         self.typical = model_fluxes(typical, list(filters.values()), self.z)
         rest = model_fluxes(typical, [load_filter(REST_BAND)], np.zeros(1))[:, 0]
@@ -78,11 +77,14 @@ class Sky:
         kind = drawn.kind
         z = drawn.z
         mixes, dust, igm = self._vary(np.bincount(kind, minlength=len(self._types)), rng)
-        order, step = rng.permutation(len(z)), self.z[1] - self.z[0]
-        places, flux, mass = (z - self.z[0]) / step, np.empty((len(z), len(self.bands))), np.empty(len(z))
+        order = rng.permutation(len(z))
+        places = (z - self.z[0]) / (self.z[1] - self.z[0])
+        flux = np.empty((len(z), len(self.bands)))
+        mass = np.empty(len(z))
         start = 0
         for galaxy, mix in zip(self._types, mixes, strict=True):
-            rows = slice(start, start := start + len(mix))
+            rows = slice(start, start + len(mix))
+            start = rows.stop
             mix_fluxes(galaxy.table, places[rows], igm[rows], dust[rows] / DUST_STEP, mix, flux[rows])
             mass[rows] = mix @ galaxy.masses
         amplitude = drawn.brightness / flux[:, self.reference]
@@ -99,18 +101,27 @@ class Sky:
 
     def _vary(self, counts: Ints, rng: np.random.Generator) -> tuple[list[Floats], Floats, Floats]:
         """For each type, its galaxies' weights of its SEDs; and every galaxy's E(B − V) and place among the IGMs."""
-        population, count = self.population, counts.sum()
+        population = self.population
+        count = counts.sum()
         mixes = [np.ones((n, len(galaxy.masses))) for n, galaxy in zip(counts, self._types, strict=True)]
-        for mix, galaxy in zip(mixes, self._types, strict=True) if population.mix_scatter else ():
-            shape = (len(mix), len(galaxy.line_strengths))
-            mix[:, : shape[1]] = np.exp(population.mix_scatter * rng.standard_normal(shape, np.float32))
-        for mix, galaxy in zip(mixes, self._types, strict=True) if population.lines else ():
+        if population.mix_scatter:
+            for mix, galaxy in zip(mixes, self._types, strict=True):
+                shape = (len(mix), len(galaxy.line_strengths))
+                mix[:, : shape[1]] = np.exp(population.mix_scatter * rng.standard_normal(shape, np.float32))
+        if population.lines:
             spread = population.line_scatter
-            strength = population.lines * np.exp(rng.normal(-(spread**2) / 2, spread, len(mix)))
-            mix[:, -1] = strength * (mix[:, :-1] @ galaxy.line_strengths)
-        dust, igm = np.repeat([galaxy.dust for galaxy in population.types], counts), np.zeros(count)
+            for mix, galaxy in zip(mixes, self._types, strict=True):
+                strength = population.lines * np.exp(rng.normal(-(spread**2) / 2, spread, len(mix)))
+                mix[:, -1] = strength * (mix[:, :-1] @ galaxy.line_strengths)
+        dust = np.repeat([galaxy.dust for galaxy in population.types], counts)
         if dust.any():
             dust = (dust * rng.standard_exponential(count)).clip(max=MOST_DUST)
+        igm = np.zeros(count)
         if population.igm_scatter:
             igm = (1 + rng.standard_normal(count) * (population.igm_scatter / IGM_STEP)).clip(0, 2)
         return mixes, dust, igm
+
+
+def _mixed(seds: Sequence[Sed], shares: Floats) -> Sed:
+    first, *others = (sed.scaled(share) for sed, share in zip(seds, shares, strict=True))
+    return sum(others, first)

@@ -81,52 +81,6 @@ def eazy_fits(folder: str, combined: str) -> dict[str, Any]:
     return answer | {"combined": min(times), "combined_mean": (pdf @ photoz.zgrid / pdf.sum(axis=1)).tolist()}
 
 
-def eazy_real(folder: str, eazy_data: str, templates: str, floor: str) -> dict[str, Any]:
-    """On an export, with one of EAZY's own template sets and the error function of COSMOS2020.
-
-    Leaves its likelihoods and best redshifts in fitted.npz. Its grid of model fluxes is its own, and is kept.
-    """
-    os.chdir(folder)
-    os.environ["EAZYCODE"] = eazy_data
-    from eazy.filters import FilterFile
-    from eazy.photoz import PhotoZ
-
-    for name in ("sfhz", "fsps_full"):
-        if not Path("templates", name).exists():
-            Path("templates", name).symlink_to(Path(eazy_data, "templates", name))
-    # Its integrals take minutes a template through curves of thousands of points. Thinned, they agree to 0.1%.
-    with Path("THINNED.RES").open("w") as file:
-        for curve in FilterFile("FILTER.RES").filters:
-            points = np.c_[curve.wave, curve.throughput]
-            if len(points) > 2000:
-                points = points[:: len(points) // 200]
-            file.write(f"{len(points)} {curve.name}\n")
-            np.savetxt(file, np.c_[np.arange(len(points)) + 1, points])
-    settings = {
-        "FILTERS_RES": "THINNED.RES",
-        "TEMPLATES_FILE": f"templates/{templates}",
-        "TEMP_ERR_FILE": f"{eazy_data}/templates/template_error_cosmos2020.txt",
-        "TEMP_ERR_A2": 1,
-        "SYS_ERR": float(floor),
-        "Z_MIN": 0.01,
-        "Z_STEP": 0.015,
-        "Z_STEP_TYPE": 1,
-        "ADD_CGM": "y",
-    }
-    kept = Path("fluxes.npy")
-    fluxes = np.load(kept) if kept.exists() else None
-    photoz = PhotoZ(
-        "zphot.param", "zphot.translate", params=settings, load_prior=False, n_proc=-1, tempfilt_data=fluxes
-    )
-    np.save(kept, photoz.tempfilt.tempfilt)
-    start = time.process_time()
-    photoz.fit_catalog(n_proc=0, get_best_fit=False, prior=False, beta_prior=False)
-    seconds = time.process_time() - start
-    photoz.evaluate_zml(prior=False, beta_prior=False)
-    np.savez("fitted.npz", ids=photoz.OBJID, grid=photoz.zgrid, log_likelihood=photoz.lnp, best=photoz.zml)
-    return {"seconds": seconds, "objects": len(photoz.OBJID)}
-
-
 def rail_estimate(folder: str, algorithm: str) -> dict[str, Any]:
     """RAIL's kNN or FlexZBoost with its defaults, on an export. Leaves output_<algorithm>.hdf5."""
     os.chdir(folder)

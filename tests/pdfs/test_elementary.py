@@ -14,5 +14,16 @@ def test_a_mixtures_density_equals_the_plain_sum():
     weights, means, widths = rng.uniform(0.01, 1, (3, 20, 4))
     x = np.sort(rng.uniform(-3, 4, (20, 200)))
     pulls = (x[:, :, None] - means[:, None]) / widths[:, None]
-    terms = (weights / widths)[:, None] * np.exp(-(pulls**2) / 2) * (np.abs(pulls) < 5.99)
+    terms = (weights / widths)[:, None] * np.exp(-(pulls**2) / 2) * (np.abs(pulls) < mixtures.REACH)
     np.testing.assert_allclose(mixtures.density(x, weights, means, widths), terms.sum(axis=2), rtol=1e-12)
+
+
+def test_a_mixtures_polygons_equal_the_sum_of_plain_interpolations():
+    rng = np.random.default_rng(0)
+    weights, means, widths = rng.uniform(0.01, 1, (3, 20, 4))
+    x = np.sort(rng.uniform(-3, 4, (20, 200)))
+    heights = np.exp(-(mixtures.KNOTS**2) / (2 - mixtures.SPACING**2 / 3))
+    heights[[0, -1]] = 0
+    terms = np.interp((x[:, :, None] - means[:, None]) / widths[:, None], mixtures.KNOTS, heights)
+    expected = (terms * (weights / widths)[:, None]).sum(axis=2)
+    np.testing.assert_allclose(mixtures.polygons(x, weights, means, widths), expected, rtol=1e-9, atol=1e-15)

@@ -82,6 +82,28 @@ def test_a_mixture_of_distant_components_keeps_their_weights_and_its_mode():
     assert pdfs.mode() == pytest.approx(z[(stats.norm.pdf(z[:, None], means, widths) @ weights[0]).argmax()], abs=2e-5)
 
 
+def test_overlapping_components_of_any_width_keep_the_exact_cdf_density_and_mode():
+    rng = np.random.default_rng(0)
+    weights = rng.dirichlet(np.ones(3), 40)
+    means = rng.uniform(0.8, 1.2, (40, 3))
+    widths = 10 ** rng.uniform(-2.5, -0.5, (40, 3))
+    pdfs = forms.from_mixture(7 * weights, means, widths)
+    z = np.linspace(0.5, 1.5, 10_001)
+    components = stats.norm(means[:, :, None], widths[:, :, None])
+    density = np.einsum("nc,ncz->nz", weights, components.pdf(z))
+    np.testing.assert_allclose(pdfs.cdf(z[None]), np.einsum("nc,ncz->nz", weights, components.cdf(z)), atol=3e-5)
+    np.testing.assert_allclose(pdfs.density(np.full(40, z[5000])), density[:, 5000], rtol=1e-9)
+    np.testing.assert_allclose(pdfs.mode(), z[density.argmax(axis=1)], atol=1e-4)
+
+
+def test_the_higher_of_two_nearly_equal_peaks_is_the_mode():
+    # The second peak lies between two components, where the polygon has no corner.
+    means = np.array([[1.0, 2.99, 3.01]])
+    first = 1.999 * np.exp(-0.005)
+    pdfs = forms.from_mixture(np.array([[first, 1, 1]]), means, np.full((1, 3), 0.1))
+    assert pdfs.mode() == pytest.approx(3, abs=1e-5)
+
+
 def test_quantiles_continue_at_their_end_slopes_and_spread_ties():
     pdfs = forms.from_quantiles(np.array([0.1, 0.5, 0.9]), np.array([[1.0, 1.4, 2.2], [1, 1, 1], [2, 1, 3]]))
     assert pdfs.x[0] == pytest.approx([0.9, 1, 1.4, 2.2, 2.4])

@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from phatz.arrays import Floats
-from phatz.kernels import kernel
+from phatz.kernels import kernel, summing
+from phatz.pdfs.elementary import exp
 
 #: From the outputs and the targets to each object's loss, and its gradient with respect to the outputs.
 Head = Callable[[Floats, Floats], tuple[Floats, Floats]]
@@ -30,19 +31,19 @@ def softplus(x: Floats) -> tuple[Floats, Floats]:
 
 def silu(x: Floats) -> tuple[Floats, Floats]:
     """x σ(x), in place."""
-    slope = 0.5 * x
-    _gate(x.reshape(-1), np.tanh(slope, out=slope).reshape(-1))
+    slope = np.empty_like(x)
+    _gate(x.reshape(-1), slope.reshape(-1))
     return x, slope
 
 
-@kernel
-def _gate(x: Floats, tangents: Floats) -> None:
-    """Turns x and tanh(x/2) into SiLU's values and slopes."""
-    one, half = x.dtype.type(1), x.dtype.type(0.5)
+@summing
+def _gate(x: Floats, slope: Floats) -> None:
+    """Turns x into SiLU's values, and fills in its slopes."""
     for k in range(len(x)):
-        gate = (tangents[k] + one) * half
-        x[k] *= gate
-        tangents[k] = (one - gate) * x[k] + gate
+        gate = 1 / (1 + exp(min(-x[k], 40.0)))
+        value = x[k] * gate
+        x[k] = value
+        slope[k] = (1 - gate) * value + gate
 
 
 @kernel

@@ -10,7 +10,7 @@ from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.estimation.likelihood import weigh
 from phatz.estimation.models import Models
-from phatz.kernels import fast
+from phatz.kernels import fast, inline
 
 RIDGE = 1e-10
 
@@ -27,9 +27,10 @@ def fit_combinations(models: Models, photometry: Photometry) -> Floats:
     )
     chi2 = np.empty((len(flux), len(models.grid)))
     inverse = np.empty(errors.shape)
+    bands = (0,) * flux.shape[1]
     for row in range(len(flux)):
         weigh(flux[row], variance[row], errors, inverse, chi2[row])
-        _improve(flux[row], inverse, shapes, chi2[row])
+        _improve(bands, flux[row], inverse, shapes, chi2[row])
     if models.prior is not None:
         chi2 += models.prior.penalty[models.prior.bins(photometry), 0]
     return np.exp(np.maximum(chi2.min(axis=1, keepdims=True) - chi2, -140) / 2)
@@ -44,21 +45,35 @@ def coefficients(flux: Floats, variance: Floats, shapes: Floats) -> Floats:
 
 
 @fast
-def _improve(flux: Floats, inverse: Floats, shapes: Floats, chi2: Floats) -> None:
-    """Take from `chi2` what the best combination explains at each redshift."""
-    templates, bands, nodes = shapes.shape
-    gram, cross, weighted = np.zeros((templates, templates, nodes)), np.zeros((templates, nodes)), np.empty(nodes)
+def _improve(bands: tuple[int, ...], flux: Floats, inverse: Floats, shapes: Floats, chi2: Floats) -> None:
+    """Take from `chi2` what the best combination explains at each redshift.
+
+    `bands` has a member for each band. Its length is known to the compiler, which then keeps the sums in registers.
+    """
+    templates, _, nodes = shapes.shape
+    gram = np.empty((templates, templates, nodes))
+    cross = np.empty((templates, nodes))
+    weighted = np.empty(inverse.shape)
     for t in range(templates):
-        for band in range(bands):
-            model, weight, sums = shapes[t, band], inverse[band], cross[t]
+        cross[t] = 0
+        for band in range(len(bands)):
             for k in range(nodes):
-                weighted[k] = weight[k] * model[k]
-                sums[k] += weighted[k] * flux[band]
-            for u in range(t + 1):
-                other, sums = shapes[u, band], gram[t, u]
-                for k in range(nodes):
-                    sums[k] += weighted[k] * other[k]
+                weighted[band, k] = inverse[band, k] * shapes[t, band, k]
+                cross[t, k] += weighted[band, k] * flux[band]
+        for u in range(t + 1):
+            for k in range(nodes):
+                total = 0.0
+                for band in range(len(bands)):
+                    total += weighted[band, k] * shapes[u, band, k]
+                gram[t, u, k] = total
     chi2 -= _solve_all(gram, cross)[1]
+
+
+@inline
+def _entry(gram: Floats, t: int, u: int, k: int) -> float:
+    """From the lower triangle. numba checks a signed index for being negative, at every use."""
+    row, column = np.uint64(t), np.uint64(u)
+    return gram[max(row, column), min(row, column), np.uint64(k)]
 
 
 @fast
@@ -67,7 +82,7 @@ def _solve_all(gram: Floats, cross: Floats) -> tuple[Floats, Floats]:
     templates, problems = cross.shape
     solutions, gains = np.zeros((problems, templates)), np.zeros(problems)
     x, trial, factor = np.zeros(templates), np.zeros(templates), np.zeros((templates, templates))
-    used: Ints = np.zeros(templates, np.int64)
+    used: Ints = np.zeros(templates, np.uint32)
     count = 0
     for k in range(problems):
         for _ in range(6 * templates):
@@ -75,7 +90,7 @@ def _solve_all(gram: Floats, cross: Floats) -> tuple[Floats, Floats]:
             for a in range(count):
                 diagonal, rest = gram[used[a], used[a], k] * (1 + RIDGE) + 1e-200, cross[used[a], k]
                 for b in range(a):
-                    value = gram[max(used[a], used[b]), min(used[a], used[b]), k]
+                    value = _entry(gram, used[a], used[b], k)
                     for c in range(b):
                         value -= factor[c, a] * factor[b, c]
                     factor[b, a], factor[a, b] = value, value * factor[b, b]
@@ -100,7 +115,7 @@ def _solve_all(gram: Floats, cross: Floats) -> tuple[Floats, Floats]:
             for t in range(templates):
                 slope = cross[t, k]
                 for a in range(count):
-                    slope -= gram[max(t, used[a]), min(t, used[a]), k] * x[a]
+                    slope -= _entry(gram, t, used[a], k) * x[a]
                 if slope > steepest and slope > 10 * RIDGE * abs(cross[t, k]):
                     steepest, entering = slope, t
             if entering < 0 or count == templates:

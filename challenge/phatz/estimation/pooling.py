@@ -14,6 +14,8 @@ from scipy.optimize import minimize, nnls
 from phatz.arrays import Floats
 from phatz.chunks import spans
 from phatz.estimation.densities import histograms
+from phatz.kernels import summing
+from phatz.pdfs.elementary import log
 from phatz.pdfs.forms import gridded
 from phatz.pdfs.loss import losses
 from phatz.pdfs.summaries import point_estimate
@@ -64,10 +66,17 @@ def _logs(members: Sequence[Floats]) -> Floats:
 
 
 def _product(members: Sequence[Floats], powers: Floats) -> Floats:
-    return (
-        _exponential(np.tensordot(powers, _logs(members), 1))
-        * np.any([member.any(axis=1) for member in members], axis=0)[:, None]
-    )
+    logs = np.zeros(members[0].shape)
+    for power, (member, floor) in zip(powers, product(members, FLOORS), strict=True):
+        if power > 0:
+            _add_log(member.ravel(), floor / member.shape[1], power, logs.ravel())
+    return _exponential(logs) * np.any([member.any(axis=1) for member in members], axis=0)[:, None]
+
+
+@summing
+def _add_log(values: Floats, floor: float, power: float, logs: Floats) -> None:
+    for k in range(len(values)):
+        logs[k] += power * log(values[k] + floor)
 
 
 def _exponential(logs: Floats) -> Floats:

@@ -30,7 +30,8 @@ def exp(x: float) -> float:
     series = 0.0
     for coefficient in _EXP_SERIES:
         series = series * rest + coefficient
-    return series * np.int64((np.int64(twos) + _BIAS) << _MANTISSA).view(np.float64)
+    # Only AVX-512 converts between floats and 64-bit integers in a vector, so here and below they pass through 32 bits.
+    return series * np.int64((np.int32(twos) + _BIAS) << _MANTISSA).view(np.float64)
 
 
 @inline
@@ -43,4 +44,4 @@ def log(x: float) -> float:
     series = 0.0
     for coefficient in _ARTANH_SERIES:
         series = series * (ratio * ratio) + coefficient
-    return twos * _LN2 + 2 * ratio * series
+    return np.int32(twos) * _LN2 + 2 * ratio * series

@@ -1,6 +1,6 @@
 """Each form of P(z) as one type: a density that is linear or constant between knots."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,15 +19,17 @@ class Pdfs:
     x: Floats
     #: A density at each knot, or in each cell.
     y: Floats
-    cumulative: Floats
     usable: Bools
     #: Whether the knots are the same for every object, however few objects there are.
     shared: bool
-    #: For mixtures, whose modes lie between the knots.
-    exact_modes: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @cached_property
+    def cumulative(self) -> Floats:
+        """(objects, knots): the CDF."""
+        return integrals.accumulate(self.x, self.y)
 
     def _masked(self, values: Floats) -> Floats:
         values[~self.usable] = np.nan
@@ -59,7 +61,7 @@ class Pdfs:
         return self.quantiles(np.array([[0.5]]))[:, 0]
 
     def mode(self) -> Floats:
-        return self._masked(integrals.modes(self.x, self.y) if self.exact_modes is None else self.exact_modes)
+        return self._masked(integrals.modes(self.x, self.y))
 
     def spread(self, about: Floats) -> Floats:
         """The root of the second moment about a redshift."""
@@ -78,6 +80,28 @@ class Pdfs:
             return self.y
         edges = np.concatenate([grid[:1], (grid[1:] + grid[:-1]) / 2, grid[-1:]])
         return np.nan_to_num(np.diff(self.cdf(edges[None]), axis=1).clip(0) / np.diff(edges))
+
+
+@dataclass(frozen=True)
+class Mixtures(Pdfs):
+    """Polygons serve for the integrals of Gaussian mixtures. A density and a mode come from the Gaussians."""
+
+    #: Each is (objects, components), and an object's weights add up to 1.
+    weights: Floats
+    means: Floats
+    widths: Floats
+
+    def density(self, z: Floats) -> Floats:
+        terms = self.weights / self.widths * np.exp(-0.5 * ((z[:, None] - self.means) / self.widths) ** 2)
+        return self._masked(terms.sum(axis=1) / np.sqrt(2 * np.pi))
+
+    def mode(self) -> Floats:
+        """The polygon may misorder peaks of nearly one height, so each component's is climbed too."""
+        starts = [integrals.modes(self.x, self.y), *np.ascontiguousarray(self.means.T)]
+        peaks = np.array([mixtures.climb(start, self.weights, self.means, self.widths) for start in starts])
+        heights = np.array([self.density(peak) for peak in peaks])
+        highest = heights >= heights.max(axis=0) * (1 - 1e-9)
+        return self._masked(np.where(highest, peaks, np.inf).min(axis=0))
 
 
 def gridded(x: Floats, values: Floats) -> Pdfs:
@@ -126,6 +150,7 @@ def from_mixture(weights: Floats, means: Floats, widths: Floats) -> Pdfs:
         usable &= (sound & (means > -1)).any(axis=1)
         sound &= usable[:, None]
         weights = np.where(sound, weights / weights.max(axis=1, keepdims=True), 0)
+        weights /= weights.sum(axis=1, keepdims=True).clip(1)
     # An unused component borrows the heaviest one's place, so that it does not stretch the knots.
     heaviest = weights.argmax(axis=1)[:, None]
     means, widths = (
@@ -133,8 +158,8 @@ def from_mixture(weights: Floats, means: Floats, widths: Floats) -> Pdfs:
         for part in (means, widths)
     )
     x = np.sort((means[:, :, None] + widths[:, :, None] * mixtures.KNOTS).reshape(len(means), -1), axis=1)
-    pdfs = gridded(x, mixtures.density(x, weights, means, widths))
-    return replace(pdfs, exact_modes=mixtures.climb(integrals.modes(pdfs.x, pdfs.y), weights, means, widths))
+    pdfs = gridded(x, mixtures.polygons(x, weights, means, widths))
+    return Mixtures(pdfs.x, pdfs.y, pdfs.usable, False, weights, means, widths)
 
 
 def _spread_ties(x: Floats) -> Floats:

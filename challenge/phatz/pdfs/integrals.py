@@ -18,7 +18,6 @@ JUMP = 1e-6
 TAIL = 1e-7
 #: numba checks a signed index for being negative, at every use.
 ONE = np.uint64(1)
-STRIDE = np.uint64(4)
 
 
 @summing
@@ -34,12 +33,12 @@ def _totals(knots: Floats, row: Floats) -> tuple[float, float]:
 
 
 @kernel
-def normalise(x: Floats, values: Floats) -> tuple[Floats, Floats, Bools]:
-    """The densities, the CDF, and which rows are PDFs; the others become zero."""
-    linear = int(values.shape[1] == x.shape[1])
-    y, cdf, usable = np.empty(values.shape), np.empty((len(values), x.shape[1])), np.empty(len(values), np.bool_)
+def normalise(x: Floats, values: Floats) -> tuple[Floats, Bools]:
+    """The densities, and which rows are PDFs; the others become zero."""
+    y = np.empty(values.shape)
+    usable = np.empty(len(values), np.bool_)
     for i in range(len(y)):
-        knots, given, row, below = x[min(i, len(x) - 1)], values[i], y[i], cdf[i]
+        knots, given, row = x[min(i, len(x) - 1)], values[i], y[i]
         for k in range(len(row)):
             row[k] = given[k]
         area, negative = _totals(knots, row)
@@ -50,19 +49,27 @@ def normalise(x: Floats, values: Floats) -> tuple[Floats, Floats, Bools]:
             area = _totals(knots, row)[0] if peak > 0 and row.min() >= -ROUNDING else 0.0
         usable[i] = 0 < area < np.inf
         if not usable[i]:
-            row[:], below[:] = 0, 0
+            row[:] = 0
             continue
-        scale, least = 1 / area, NEGLIGIBLE * area
+        scale = 1 / area
+        least = NEGLIGIBLE * area
         for k in range(len(row)):
             row[k] = row[k] * scale if row[k] > least else 0.0
-        right, above = row[linear:], below[1:]
+    return y, usable
+
+
+@kernel
+def accumulate(x: Floats, y: Floats) -> Floats:
+    """The CDF at each knot."""
+    linear = int(y.shape[1] == x.shape[1])
+    cdf = np.empty((len(y), x.shape[1]))
+    for i in range(len(y)):
+        knots, left, right, above = x[min(i, len(x) - 1)], y[i], y[i, linear:], cdf[i, 1:]
+        total = cdf[i, 0] = 0.0
         for k in range(len(above)):
-            above[k] = (knots[k + 1] - knots[k]) * (row[k] + right[k]) / 2
-        total = below[0] = 0.0
-        for k in range(len(above)):
-            total += above[k]
+            total += (knots[k + 1] - knots[k]) * (left[k] + right[k]) / 2
             above[k] = total
-    return y, cdf, usable
+    return cdf
 
 
 @inline
@@ -192,18 +199,6 @@ def crps(x: Floats, y: Floats, cdf: Floats, z: Floats) -> Floats:
     return out
 
 
-@inline
-def _advance(knots: Floats, cell: np.uint64, final: np.uint64, z: float) -> np.uint64:
-    """From `cell` on to the one that holds z, or to `final`. Knots are counted several at a time, with no branch."""
-    passed = STRIDE
-    while passed == STRIDE and cell < final:
-        passed = np.uint64(0)
-        for ahead in range(ONE, STRIDE + ONE):
-            passed += np.uint64(knots[min(cell + ahead, final)] <= z)
-        cell = min(cell + passed, final)
-    return cell
-
-
 @kernel
 def stack(
     x: Floats, y: Floats, cdf: Floats, edges: Floats, origin: Floats, scale: Floats, weight: Floats, group: Ints,
@@ -232,7 +227,11 @@ def stack(
         done, k, final = 0.0, np.uint64(first), np.uint64(last)
         for j in range(np.uint64(start), np.uint64(stop)):
             z = shift + stretch * edges[j]
-            k = min(np.uint64(abs(z - lowest) * per_step), final) if even else _advance(knots, k, final, z)
+            if even:
+                k = min(np.uint64(abs(z - lowest) * per_step), final)
+            else:
+                while k < final and knots[k + ONE] <= z:
+                    k += ONE
             reached = below[k] + _area(row[k], row[k + linear], knots[k + ONE] - knots[k], z - knots[k])
             sums[j] += share * (reached - done)
             done = reached

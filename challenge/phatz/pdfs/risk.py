@@ -106,12 +106,18 @@ def _add(risk: Floats, lattice: Floats, origin: float, mass: float, first: float
     variance = max(second / mass - mean**2, 1e-16)
     lean = (third / mass - mean * (3 * variance + mean**2)) / (2 * variance)
     reach = np.sqrt(lean**2 + variance)
-    for side in (-1, 1):
-        z, share = origin + mean + lean + side * reach, mass * (1 - side * lean / reach) / 2
-        scale = (GAMMA * (1 + z)) ** 2
-        for j in range(len(lattice)):
-            miss = (lattice[j] - z) ** 2
-            risk[j] += share * miss / (miss + scale)
+    low = origin + mean + lean - reach
+    high = low + 2 * reach
+    low_share = mass * (1 + lean / reach) / 2
+    high_share = mass - low_share
+    for j in range(len(lattice)):
+        low_miss = (lattice[j] - low) ** 2
+        high_miss = (lattice[j] - high) ** 2
+        low_divisor = low_miss + (GAMMA * (1 + low)) ** 2
+        high_divisor = high_miss + (GAMMA * (1 + high)) ** 2
+        # The two losses share one division, which is most of the cost.
+        both = low_share * low_miss * high_divisor + high_share * high_miss * low_divisor
+        risk[j] += both / (low_divisor * high_divisor)
 
 
 @inline

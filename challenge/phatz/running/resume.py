@@ -69,13 +69,15 @@ class Checkpoint:
     def _save(self, path: Path, rows: ResultRows) -> None:
         table = to_arrow({**rows.columns, **({} if rows.pdf is None else {"pdf": rows.pdf})})
         table = table.replace_schema_metadata({"grid": b"" if rows.grid is None else rows.grid.tobytes()})
-        with whole(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
+        # Narrow PDFs are mostly zeros, and packing them lightly costs less than writing them.
+        options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", -5), use_threads=False)
+        with whole(path) as draft, pa.ipc.new_file(str(draft), table.schema, options=options) as writer:
             writer.write_table(table)
 
     def _load(self, path: Path, ids: Ids) -> ResultRows:
         try:
             table = pa.ipc.open_file(path.read_bytes()).read_all()
-        except pa.ArrowInvalid as error:
+        except (pa.ArrowInvalid, OSError) as error:
             path.unlink()
             raise Refusal(f"The saved chunk {path} was damaged, and is now removed. Run the command again.") from error
         grid = np.frombuffer(table.schema.metadata[b"grid"])

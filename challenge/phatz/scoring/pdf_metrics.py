@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from phatz.arrays import Floats
 from phatz.chunks import spans
@@ -124,8 +124,8 @@ def tomographic_shift(sample: Sample) -> Score:
     shifts = [_shift(sample.pdf["mean"][rows], sample.z[rows], sample.weight[rows]) for rows in members if len(rows)]
     if not shifts:
         return Score()
-    error = max(shift.high - shift.low for shift in shifts) / (2 * ndtri(0.975))
-    chance = float(error * ndtri(1 - 0.025 / len(shifts)))
+    error = max(shift.high - shift.low for shift in shifts) / (2 * NormalDist().inv_cdf(0.975))
+    chance = error * NormalDist().inv_cdf(1 - 0.025 / len(shifts))
     return Score(max(abs(shift.value) for shift in shifts), count=min(shift.count for shift in shifts), chance=chance)
 
 

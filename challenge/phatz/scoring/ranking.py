@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from scipy.special import stdtrit
 
 from phatz.arrays import Bools, Floats, Ints
 from phatz.chunks import spans
 from phatz.scoring.declaration import Metric
 from phatz.scoring.disclosure import Disclosure, rounding_step
-from phatz.scoring.statistics import Z95, Score
+from phatz.scoring.statistics import Z95, Score, student95
 from phatz.weights import effective_size
 
 #: A metric that is not a mean is computed again this many times, each time without one block of the objects.
@@ -41,7 +40,7 @@ def jackknife(statistic: Callable[[Bools], float], objects: int) -> tuple[Score,
     block = np.arange(objects) % BLOCKS
     without = np.array([statistic(block != left_out) for left_out in range(BLOCKS)])
     # So few blocks call for Student's quantile, where `rank` uses the normal one.
-    deviations = (BLOCKS - 1) * (without.mean() - without) * stdtrit(BLOCKS - 1, 0.975) / Z95
+    deviations = (BLOCKS - 1) * (without.mean() - without) * student95(BLOCKS - 1) / Z95
     margin = float(Z95 * np.std(deviations, ddof=1) / np.sqrt(BLOCKS))
     return Score(value, value - margin, value + margin, objects), value + deviations
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
 
 from phatz.arrays import Bools, Floats
 from phatz.chunks import spans
@@ -36,6 +35,14 @@ class Score:
         return replace(self, value=function(self.value), low=function(self.low), high=function(self.high))
 
 
+def student95(freedom: float) -> float:
+    """Half the central 95% of Student's t."""
+    # SciPy is slow to import, and `validate` reads the metrics' declarations but computes none.
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
+
+
 def beyond(values: Floats, threshold: float) -> Bools:
     """True for NaN too: an object with no prediction is an outlier."""
     return ~((values <= threshold + SLACK) & (values >= -threshold - SLACK))
@@ -60,7 +67,7 @@ def mean(values: Floats, weight: Floats) -> Score:
     squares, cubes = _power_sums(values, weight, value)
     error = float(np.sqrt(squares * size / (size - 1)))
     skew = float(cubes / error**3) if error > 1e-100 else 0.0
-    t = stdtrit(size - 1, 0.975) * np.array([1, -1])
+    t = student95(size - 1) * np.array([1, -1])
     if abs(skew) > 1e-6:
         # Beyond this skew the inverse of Hall's cubic stops widening the interval and folds back.
         skew = float(np.clip(skew, -0.4, 0.4))
@@ -86,7 +93,7 @@ def from_blocks(value: float, blocks: Sequence[float] | Floats, count: int) -> S
     blocks = np.asarray(blocks)[np.isfinite(blocks)]
     if len(blocks) < 2:
         return Score(value, count=count)
-    half = float(stdtrit(len(blocks) - 1, 0.975) * np.std(blocks, ddof=1) / np.sqrt(len(blocks)))
+    half = float(student95(len(blocks) - 1) * np.std(blocks, ddof=1) / np.sqrt(len(blocks)))
     return Score(value, value - half, value + half, count)
 
 

@@ -73,16 +73,23 @@ def _csv(path: Path, blocks: Iterator[Rows], _: Meta) -> None:
 
 
 def _parquet(path: Path, blocks: Iterator[Rows], meta: Meta) -> None:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     from phatz.tables.parquet import to_arrow
 
+    def without_nulls(field: pa.Field) -> pa.Field:
+        """A vector that can hold no null is written and read in half the time."""
+        if not pa.types.is_fixed_size_list(field.type):
+            return field
+        return pa.field(field.name, pa.list_(field.type.value_field.with_nullable(False), field.type.list_size), False)
+
     first = to_arrow(next(blocks))
     texts = {key: json.dumps(v.tolist()) if isinstance(v, np.ndarray) else str(v) for key, v in meta.items()}
-    schema = first.schema.with_metadata(texts)
+    schema = pa.schema(map(without_nulls, first.schema), texts)
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
         for rows in chain([first], map(to_arrow, blocks)):
-            writer.write_table(rows)
+            writer.write_table(rows.cast(schema))
 
 
 def _hdf5(path: Path, blocks: Iterator[Rows], meta: Meta) -> None:

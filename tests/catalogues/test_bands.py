@@ -9,6 +9,7 @@ from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 
+import phatz
 from phatz import Refusal
 from phatz.catalogues.read import open_catalogue
 from surveys import read, roles, survey, with_pair
@@ -230,3 +231,11 @@ def test_expected_bands_come_in_their_order_or_are_refused_by_name():
         read(table, expected=["g", "y"])
     with pytest.raises(Refusal, match="no band 'V'"):
         read(table, expected=["g"], bands="V=HSC_R_MAG")
+
+
+@pytest.mark.parametrize("size", ["cm_T", "blur_r", "SPREAD_MODEL_I"])
+def test_a_size_does_not_become_the_band_where_the_magnitudes_errors_are_not_found(tmp_path, size):
+    table = with_pair(survey(value="mag_corrected_{}"), size, np.linspace(0.1, 2, 80))
+    with_pair(table, "concentration", np.linspace(3, 2, 80)).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Refusal, match="no error column for mag_corrected_g, mag_corrected_r, mag_corrected_i"):
+        phatz.import_catalogue(tmp_path / "a.csv", tmp_path / "mine", unit="uJy")

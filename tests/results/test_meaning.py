@@ -245,3 +245,23 @@ def test_names_that_begin_like_a_header_are_rows(tmp_path):
 def test_a_spectrum_beside_a_point_estimate_is_not_a_pdf():
     assert loaded({"id": [1, 2], "z_phot": [1.0, 2.0], "model": PDF}).pdfs is None
     assert loaded({"id": [1, 2], "anything": PDF}, grid=GRID).pdfs is not None
+
+
+@pytest.mark.parametrize("before", [{}, {"tract": 9813}])
+@pytest.mark.parametrize("index", [False, True])
+def test_columns_named_by_bare_redshifts_are_read_whatever_comes_before_the_ids(tmp_path, index, before):
+    result, truth = gaussian_pdfs(50)
+    nodes = {f"{z:.2f}": values for z, values in zip(GRID, result["pdf"].T, strict=True)}
+    pd.DataFrame({**before, "id": result["id"], **nodes}).to_csv(tmp_path / "wide.csv", index=index)
+    expected = phatz.score(result, truth, grid=GRID)["pdf.crps"].iloc[0]
+    assert phatz.score(tmp_path / "wide.csv", truth)["pdf.crps"].iloc[0] == pytest.approx(expected)
+
+
+def test_cumulative_pdfs_and_lists_in_a_csv_are_refused_by_name(tmp_path):
+    result, truth = gaussian_pdfs(50)
+    cumulative = result["pdf"].cumsum(axis=1) / result["pdf"].sum(axis=1, keepdims=True)
+    with pytest.raises(Refusal, match="cumulative"):
+        phatz.score({**result, "pdf": cumulative}, truth, grid=GRID)
+    pd.DataFrame({"id": result["id"], "pdf": result["pdf"].tolist()}).to_csv(tmp_path / "lists.csv", index=False)
+    with pytest.raises(Refusal, match="PDFs as text"):
+        phatz.score(tmp_path / "lists.csv", truth, grid=GRID)

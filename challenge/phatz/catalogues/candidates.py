@@ -15,7 +15,7 @@ from phatz.tables.ranks import rank_correlation
 
 #: The most that a band of an unknown name may differ from the nearest known one, in magnitudes.
 _NEAR = 3.0
-_UNLIKE = "unlike the bands"
+UNLIKE = "unlike the bands"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def by_data(candidates: Candidates, head: Head) -> Candidates:
     rejected = candidates.rejected | _impossible(candidates.photometry, evident, head)
     pairs = [pair for pair in candidates.photometry if pair not in rejected]
     bands = set(_like_each_other(pairs, [pair for pair in evident if pair not in rejected], head))
-    rejected |= {pair: _UNLIKE for pair in pairs if pair not in bands}
+    rejected |= {pair: UNLIKE for pair in pairs if pair not in bands}
     if any(pair.name.stem for pair in bands):
         # Such as the MAG_AUTO of a detection image.
         rejected |= {pair: "of no one band" for pair in pairs if pair in bands and not pair.name.stem}
@@ -101,7 +101,7 @@ def _impossible(pairs: Sequence[Pair], evident: Sequence[Pair], head: Head) -> d
     for pair in magnitudes:
         # Such as the logarithm of a mass, m_star, among m_g and m_r.
         if known and pair.name.lettered and not pair.name.band and not _alike(pair, known, head):
-            rejected[pair] = _UNLIKE
+            rejected[pair] = UNLIKE
     return rejected
 
 

@@ -82,6 +82,10 @@ def _photometry(
     free.sort(key=lambda column: (column.name.lower(), column.name))
     paired = candidates.by_name([Pair(column, errors[column]) for column in free if column in errors])
     lone = candidates.by_name([Pair(column, None) for column in free if column not in errors])
+    called_light = [pair for pair in lone.photometry if pair.kind and pair.name.band]
+    if len(called_light) > 1 and not _may_be_bands(paired.photometry):
+        # Such as a size and its error, beside magnitudes whose errors have other names.
+        paired = candidates.Candidates([], paired.rejected | dict.fromkeys(paired.photometry, candidates.UNLIKE))
     # Bands without errors count only if none has any.
     quotes_errors = any(pair.kind or pair.name.band for pair in paired.photometry)
     read = [*paired.photometry, *also, *(() if quotes_errors else lone.photometry)]
@@ -92,6 +96,11 @@ def _photometry(
         photometry = candidates.by_data(lone, head).photometry
     unquoted = {pair: "no error column" for pair in lone.photometry if pair.kind}
     return candidates.Candidates(photometry, unquoted | found.rejected), head
+
+
+def _may_be_bands(pairs: Sequence[Pair]) -> bool:
+    """Whether one is called a magnitude or a flux, or several have the names of bands."""
+    return any(pair.kind for pair in pairs) or sum(bool(pair.name.band) for pair in pairs) > 1
 
 
 def _doubts(found: Sequence[Measurement], options: CatalogueOptions, head: Head) -> dict[Measurement, str]:

@@ -24,7 +24,7 @@ _ION = r"(?!sv)([hcnos]|he|ne|na|mg|al|si|ar|ca|fe)(i{1,3}|i[vx]|[vx]i{0,3}|xiv)
 #: Whole words of what is measured with an error, and is not the observed light through a filter.
 _OTHER_QUANTITIES = {
     "a position, size or shape": r"ra|dec|pm\w*|parallax|image|world|theta|pa|e[12]|ellip\w*|shape\w*|size|\w*radius"
-    r"|\w*rad|r(e|eff|half|\d\d)|fwhm|i[xy][xy]|mu|sb",
+    r"|\w*rad|r(e|eff|half|\d\d)|fwhm|i[xy][xy]|mu|sb|spread",
     "a colour": r"colou?r|minus",
     "a spectral line": rf"lines?|ew|({_HYDROGEN}|{_ION})\d*|iii?|[ons][23]|co\d\d",
     "the sky's": r"bkg|background|sky",

@@ -25,6 +25,7 @@ _SAMPLES = ("samples", "z_samples", "draws", "z_draws")
 _NOT_DENSITIES = {"chi", "chisq", "cdf", "log", "lnp", "lnl"}
 #: Fewer columns, numbered from 0 or 1, may as well be a code's peaks.
 _FEWEST_NODES = 20
+_ROWS_CHECKED = 30
 #: Gives the grid of a column of PDFs.
 GridOf = Callable[[Column], Grid]
 
@@ -48,12 +49,27 @@ class PdfColumns:
 
         named = zip(self.columns, block.read(self.columns), strict=True)
         arrays = [numbers(values, column.name, source).reshape(block.rows, -1) for column, values in named]
+        if _are_cumulative(np.hstack([values[:_ROWS_CHECKED] for values in arrays])):
+            raise Refusal(
+                f"{source}: the PDFs rise steadily from 0 to 1, so they seem to be cumulative. "
+                "Write their differences, or pass over them with --pdf none."
+            )
         return getattr(forms, self.form)(*self.arguments(*arrays))
 
     def require_usable(self, table: Table) -> None:
         """It reads only as far as the first usable row."""
         if not any(self.load(block, table.source).usable.any() for block in table.blocks(self.columns, 200)):
             raise no_usable_pdf(table.source)
+
+
+def _are_cumulative(values: Floats) -> bool:
+    """Whether rows rise from about 0 to 1 and then stay there, as no PDFs do."""
+    rows = values[np.isfinite(values).all(axis=1) & values.any(axis=1)]
+    if len(rows) < 10 or rows.shape[1] < _FEWEST_NODES:
+        return False
+    rise = (np.diff(rows, axis=1) > -1e-6).all()
+    last_fifth = rows[:, -(rows.shape[1] // 5) :]
+    return bool(rise and np.median(rows[:, 0]) < 0.1 and np.median(np.abs(last_fifth - 1)) < 0.01)
 
 
 def no_usable_pdf(source: str) -> Refusal:
@@ -66,6 +82,8 @@ def no_usable_pdf(source: str) -> Refusal:
 def find_pdfs(table: Table, options: ReadOptions, overrule: bool = False) -> PdfColumns | None:
     """With `overrule`, the grid of the `options` is taken before the file's."""
     grid_of = partial(find_grid, table, given=options.nodes(), overrule=overrule)
+    if options.pdf != NONE and (options.pdf or not estimate_candidates(table)):
+        _refuse_lists_as_text(table, options.pdf or "pdf")
     if options.pdf:
         return _chosen(table, options.pdf, grid_of)
     if kind := table.find("pdf_name"):
@@ -85,6 +103,20 @@ def find_pdfs(table: Table, options: ReadOptions, overrule: bool = False) -> Pdf
     if vector := find_vector(table):
         return _from_vector(table, vector, grid_of)
     return _unnamed_vector(table, options, grid_of) or _one_column_a_node(table, options, grid_of)
+
+
+def _refuse_lists_as_text(table: Table, name: str) -> None:
+    """As pandas writes a column of arrays to CSV, cutting the long ones short."""
+    column = table.find(name)
+    if (
+        column
+        and column.width == 1
+        and any(as_text(cell).startswith("[") for cell in table.first_rows([column])[0][:1])
+    ):
+        raise Refusal(
+            f"{table.source} has its PDFs as text, a list in each cell of {column.name!r}. "
+            "Save the table as Parquet, FITS or HDF5; or give each node a column, named like P0.01."
+        )
 
 
 def is_eazy_data(table: Table) -> bool:

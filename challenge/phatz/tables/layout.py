@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from phatz.errors import Refusal
 from phatz.tables.ids import is_id_name
@@ -124,8 +125,14 @@ def find_delimiter(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
 
 
 def _is_wordy(fields: Sequence[str]) -> bool:
-    """Whether these can be names. Names may be redshifts, if an id comes first."""
-    return not any(map(is_number, fields)) or (is_id_name(fields[0]) and not any(map(str.isdigit, fields[0])))
+    """Whether these can be names. Names may be redshifts, if those before the first of them include an id."""
+    leading = list(takewhile(lambda field: not is_number(field), fields))
+    rest = fields[len(leading) :]
+    if not rest:
+        return True
+    ids = [field for field in leading if is_id_name(field) and not any(map(str.isdigit, field))]
+    # A title such as "Results by id 2027" has no run of redshifts.
+    return fields[0] in ids or (bool(ids) and sum(map(is_number, rest)) >= 3)
 
 
 def _names_in(comment: str, delimiter: str) -> list[str]:

@@ -6,7 +6,7 @@ from Le Phare in using the challenge's templates, not COSMOS's, and in having no
 """
 
 from phatz.estimation import Estimates, Photometry, Training
-from phatz.estimation.calibration import corrected
+from phatz.estimation.calibration import calibrate
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, forms_stars, models, sequence, with_dust
 from phatz.photometry.dust import calzetti, smc
@@ -21,7 +21,7 @@ def train(data: Training) -> Models:
     # Empirical templates have their lines already.
     seds += [sed + sed.lines() for sed in seds if forms_stars(sed) and sed.mean(6540, 6590) < sed.mean(6300, 6800)]
     grid = models(data, with_dust(seds, [0.1, 0.25], [calzetti, smc])).no_brighter_than(-24)
-    return corrected(grid.with_error(0.05), data)
+    return calibrate(grid.with_error(0.05), data)
 
 
 def estimate(state: Models, photometry: Photometry) -> Estimates:

@@ -12,7 +12,7 @@ import numpy as np
 from phatz.arrays import Floats
 from phatz.chunks import map_chunks
 from phatz.estimation import Estimates, Photometry, Training
-from phatz.estimation.calibration import corrected
+from phatz.estimation.calibration import calibrate
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.mixture_networks import Inputs, network_pdf, train_network
 from phatz.estimation.models import Models, models, sequence, with_dust
@@ -45,9 +45,9 @@ class Templates:
         if data.exact_templates:
             return cls(learned_prior(models(data), data, np.arange(len(data.templates))))
         single = models(data, with_dust(sequence(data.templates, between=1), [0.2]))
-        single = corrected(single, data, rest_frame=True, each_template=True, template_errors=True).with_error(0.02)
+        single = calibrate(single, data, rest_frame=True, each_template=True, template_errors=True).with_error(0.02)
         basis = models(data, [*stellar_populations(), *sequence(data.templates)[::2], *data.quasars])
-        basis = corrected(basis, data, rest_frame=True, template_errors=True, combine=True).with_error(0.02)
+        basis = calibrate(basis, data, rest_frame=True, template_errors=True, combine=True).with_error(0.02)
         return cls(learned_prior(single, data, spectral_classes(single)), learned_prior(basis, data), adapted(data))
 
     def pdfs(self, photometry: Photometry) -> list[Floats]:

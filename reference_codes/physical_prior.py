@@ -14,7 +14,7 @@ import numpy as np
 
 from phatz.arrays import Floats
 from phatz.estimation import Estimates, Features, Photometry, Training
-from phatz.estimation.calibration import corrected, fit_at
+from phatz.estimation.calibration import calibrate, fit_at
 from phatz.estimation.densities import best, histograms, smoothing
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, models
@@ -43,7 +43,7 @@ class State:
 
 def train(data: Training) -> State:
     seds, excess = (list(data.templates), np.zeros(len(data.templates))) if data.exact_templates else _library()
-    galaxies = corrected(models(data, seds), data, rest_frame=not data.exact_templates, template_errors=True)
+    galaxies = calibrate(models(data, seds), data, rest_frame=not data.exact_templates, template_errors=True)
     neighbours = None
     if not data.exact_templates:
         mass, rate = np.array([(sed.mass, sed.star_formation) for sed in seds]).T

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from phatz.estimation import Estimates, Photometry, Training
-from phatz.estimation.calibration import corrected
+from phatz.estimation.calibration import calibrate
 from phatz.estimation.densities import smoothing
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import Models, models, sequence
@@ -24,7 +24,7 @@ ITERATIONS = 8
 def train(data: Training) -> tuple[Models, bool]:
     if data.exact_templates:
         return models(data), False
-    grid = corrected(models(data, sequence(data.templates, between=2)), data, each_template=True).with_error(0.05)
+    grid = calibrate(models(data, sequence(data.templates, between=2)), data, each_template=True).with_error(0.05)
     classes = np.unique(spectral_classes(grid), return_inverse=True)[1]
     objects = data.unlabelled()[:4000]
     fits = [fit_templates(replace(grid, flux=grid.flux[classes == kind]), objects) for kind in range(classes.max() + 1)]

@@ -7,7 +7,7 @@ from astropy.table import Table
 
 from phatz import Refusal
 from phatz.api.describing import describe
-from support import command
+from support import ROOT, command
 from surveys import read, survey, with_pair
 
 
@@ -74,3 +74,8 @@ def test_the_command_prints_the_reading_as_text_or_json(tmp_path):
     survey().to_csv(tmp_path / "a.csv", index=False)
     assert "band g: AB magnitudes" in command("describe", tmp_path / "a.csv", "--bands", "g,r")
     assert json.loads(command("describe", tmp_path / "a.csv", "--json"))["kind"] == "catalogue"
+
+
+def test_a_model_is_described_by_its_code_and_bands():
+    said = str(describe(ROOT / "tests/stored/0.2.0/knn.phatz"))
+    assert "as a model:\nThe code knn, with 62 training objects.\nBands: g, r, i." in said

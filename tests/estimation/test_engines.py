@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 
 import phatz
 from phatz.estimation import networks
-from phatz.estimation.calibration import corrected
+from phatz.estimation.calibration import calibrate
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import error_function, models
 from phatz.estimation.nonnegative import fit_combinations
@@ -75,7 +75,7 @@ def test_combinations_equal_scipys_nnls(data):
 def test_calibration_finds_a_zero_point_error(data):
     factors = np.where(np.arange(11) == 1, 1.08, 1)
     shifted = replace(data, photometry=replace(data.photometry, flux=data.photometry.flux * factors))
-    found = corrected(models(data), shifted).flux[0, 50] / models(data).flux[0, 50]
+    found = calibrate(models(data), shifted).flux[0, 50] / models(data).flux[0, 50]
     np.testing.assert_allclose(found / np.median(found), factors, atol=0.006)
 
 

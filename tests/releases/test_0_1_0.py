@@ -4,6 +4,7 @@ import json
 import logging
 import shutil
 import tarfile
+from importlib import import_module
 
 import pytest
 
@@ -108,3 +109,23 @@ def test_amending_the_rules_keeps_a_challenges_description_at_version_1(hosted):
     phatz.rules(hosted / "open", quota=9)
     before["rules"]["quota"] = 9
     assert json.loads((hosted / "open/public/challenge.json").read_text()) == before
+
+
+def test_the_engines_that_its_codes_import_keep_their_names():
+    engines = {
+        "calibration": "calibrate fit_at",
+        "densities": "best histograms smoothing sparse_histograms",
+        "likelihood": "fit_templates",
+        "mixture_networks": "Inputs network_pdf train_network",
+        "models": "Models error_function forms_stars models sequence with_dust",
+        "neighbours": "Neighbours local_fit perturbed",
+        "networks": "Network Scaling cross_entropy softmax softplus steps_for",
+        "nonnegative": "fit_combinations",
+        "perceptrons": "Perceptrons",
+        "pooling": "Pool",
+        "priors": "from_density learned_prior luminosity_prior spectral_classes",
+        "recalibration": "Recalibration",
+        "tuning": "Regression Smoothed in_parallel validated",
+    }
+    for module, names in engines.items():
+        assert [name for name in names.split() if not hasattr(import_module(f"phatz.estimation.{module}"), name)] == []

@@ -13,6 +13,7 @@ from phatz.photometry.filters import embedded_filters, expand_list, filter_label
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import read_truth
+from phatz.running.model import ModelFile, is_model
 from phatz.tables.read import is_path, open_tables
 from phatz.tables.reading import UNUSED, Reading
 from phatz.tables.redshifts import find_truth
@@ -27,7 +28,7 @@ class Description:
     """How a file would be read. Print it, or look into it."""
 
     source: str
-    #: By kind (`catalogue`, `result`, `truth` or `curve`), the likeliest first.
+    #: By kind (`catalogue`, `result`, `truth`, `curve` or `model`), the likeliest first.
     readings: Mapping[str, Reading]
     #: Why it is not read as each of the other kinds.
     refusals: Mapping[str, str]
@@ -56,8 +57,9 @@ class Description:
     def __str__(self) -> str:
         (kind, first), *others = self.readings.items()
         lines = [f"{self.source}, as a {kind}:", str(first) if first.table.columns else "\n".join(first.notes)]
-        lines += [f"As a {kind}: {_in_brief(reading)}." for kind, reading in others]
-        lines += [f"Not as a {kind}: {cause}" for kind, cause in self.refusals.items()]
+        lines += [f"As a {other}: {_in_brief(reading)}." for other, reading in others]
+        if kind != "catalogue":
+            lines += [f"Not as a {other}: {cause}" for other, cause in self.refusals.items()]
         return "\n".join(lines)
 
 
@@ -76,11 +78,13 @@ def describe(
 
     A table that is of none of those kinds is described with the reasons.
 
-    - `file`: a path, a folder, a glob, a table in memory, or the name of a curve.
+    - `file`: a path, a folder, a glob, a table in memory, the name of a curve, or a model's file.
     - `point`, `pdf`, `ids`, `grid`, `error`, `weight`: as for `evaluate`.
     - `reading`: as for `import_catalogue`.
     """
     source = str(file) if is_path(file) else "the table"
+    if is_model(file):
+        return Description(source, {"model": _as_model(source)}, {})
     id = reading.get("id")
     table = reading.get("table")
     options = ReadOptions(point=point, ids=ids, grid=grid, error=error, id=id, pdf=pdf, table=table)
@@ -144,7 +148,27 @@ def _as_curve(name: str, readings: Mapping[str, Reading]) -> Reading | None:
         span = f"{len(curve.wavelength):,} wavelengths from {blue:,.0f} to {red:,.0f} Å"
         label = "" if each == name else f"{each} ({filter_label(each)}): "
         notes.append(f"{label}{span}. As a filter, its mean is {curve.centre:,.0f} Å.")
-    return Reading(Table(name, [], lambda columns, size: iter(())), {}, notes)
+    return _only_notes(name, notes)
+
+
+def _as_model(path: str) -> Reading:
+    model = ModelFile(path)
+    data = model.training
+    notes = [
+        f"The code {model.name}, with {len(data):,} training objects.",
+        f"Bands: {', '.join(data.photometry.bands)}.",
+        f"Redshifts from {data.grid[0]:g} to {data.grid[-1]:g}.",
+    ]
+    if model.settings:
+        notes.append(f"Settings: {', '.join(f'{name}={value}' for name, value in model.settings.items())}.")
+    if model.ebv:
+        notes.append(f"Corrected for extinction with --ebv {model.ebv}.")
+    return _only_notes(path, notes)
+
+
+def _only_notes(source: str, notes: list[str]) -> Reading:
+    """Of what is not a table."""
+    return Reading(Table(source, [], lambda columns, size: iter(())), {}, notes)
 
 
 def _has_header(table: Table) -> bool:

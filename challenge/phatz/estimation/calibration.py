@@ -49,7 +49,7 @@ def predicted(models: Models, photometry: Photometry, z: Floats, combine: bool =
     return fit.amplitude[rows, fit.best, None] * fit.shapes[rows, fit.best], fit.best
 
 
-def corrected(
+def calibrate(
     models: Models,
     data: Training,
     *,

@@ -14,7 +14,7 @@ import pandas as pd
 from astropy.table import Table
 
 import phatz
-from measuring import GRID, Process, command, rounded, timed, within, write_pdfs
+from measuring import GRID, Process, Stopwatch, command, rounded, write_pdfs
 from phatz.chunks import spans
 from phatz.public import Public, write_catalogue
 from phatz.results.read import Result
@@ -25,20 +25,19 @@ from serving import served
 Row = tuple[object, ...]
 #: A command's name in a table, and its words.
 Step = tuple[str, tuple[object, ...]]
+#: The most objects that are given to the commands that hold them all in memory.
+MOST_HELD = 1_000_000
 
 
-def start_up(folder: Path) -> Iterator[Row]:
-    yield "Command", "Time", "Target"
+def start_up(folder: Path, watch: Stopwatch) -> Iterator[Row]:
+    yield "Command", "Time"
     fresh = {"NUMBA_CACHE_DIR": str(folder / "numba"), "MPLCONFIGDIR": str(folder / "matplotlib")}
     for name in ("first run, with compiling", "again"):
-        yield f"`phatz demo`, {name}", f"{command('demo', '--out', folder / 'demo', env=fresh).seconds:.1f} s", "60 s"
-    yield "`phatz --help`", f"{command('--help', repeats=5).seconds:.2f} s", "0.3 s"
+        yield f"`demo`, {name}", f"{watch.command('demo', '--out', folder / 'demo', env=fresh):.1f} s"
+    yield "`--help`", f"{watch.command('--help', repeats=5):.2f} s"
     public = folder / "demo" / "public"
-    yield (
-        "`phatz validate`, 11,000 points",
-        f"{command('validate', public / 'example-entry.csv', '--public', public, repeats=3).seconds:.2f} s",
-        "1.5 s",
-    )
+    seconds = watch.command("validate", public / "example-entry.csv", "--public", public, repeats=3)
+    yield "`validate`, 11,000 points", f"{seconds:.2f} s"
 
 
 def _write_formats(folder: Path, count: int, rng: np.random.Generator) -> None:
@@ -69,7 +68,7 @@ def _write_formats(folder: Path, count: int, rng: np.random.Generator) -> None:
     Table.from_pandas(points).write(folder / "points.vot", format="votable", tabledata_format="binary2")
 
 
-def formats(folder: Path, rng: np.random.Generator, sizes: Sequence[int]) -> Iterator[Row]:
+def formats(folder: Path, watch: Stopwatch, rng: np.random.Generator, sizes: Sequence[int]) -> Iterator[Row]:
     """Seconds for `score` at each size: as a process, and through the API."""
     yield "File", *(f"{size:,}" for size in sizes)
     times: dict[str, list[str]] = {}
@@ -79,8 +78,8 @@ def formats(folder: Path, rng: np.random.Generator, sizes: Sequence[int]) -> Ite
         os.sync()
         truth = work / "truth.parquet"
         for path in sorted(set(work.iterdir()) - {truth}):
-            seconds, _ = timed(partial(phatz.score, path, truth), 1 if count == sizes[-1] else 2)
-            whole = command("score", path, "--truth", truth).seconds
+            seconds = watch.call(partial(phatz.score, path, truth), 1 if count == sizes[-1] else 2)
+            whole = watch.command("score", path, "--truth", truth)
             times.setdefault(path.name, []).append(f"{whole:.1f} ({seconds:.2f})")
         shutil.rmtree(work)
     yield from ((f"`{name}`", *cells) for name, cells in times.items())
@@ -127,35 +126,44 @@ def _commands(work: Path, count: int, streaming_only: bool) -> Iterator[Step]:
     yield "verify", ("verify", work / "site")
 
 
-def scaling(folder: Path, sizes: Sequence[int], most_held: int) -> Iterator[Row]:
-    """Each command as a process, and in brackets through the API, at sizes that grow tenfold.
+def scaling(folder: Path, watch: Stopwatch, sizes: Sequence[int]) -> Iterator[Row]:
+    """Seconds for each command as a process, and in brackets through the API, at sizes that grow tenfold.
 
-    Past `most_held` objects, only the commands that stream are run, and only as processes.
+    Past `MOST_HELD` objects, only the commands that stream are run, and only as processes. The growth is the largest
+    by either measure.
     """
-    yield "Command", *(f"{size:,}" for size in sizes), "Largest growth", "Peak memory"
+    yield "Command", *(f"{size:,}" for size in sizes), "Growth", "Peak memory"
     runs: dict[str, list[Process]] = defaultdict(list)
-    calls: dict[str, list[str]] = defaultdict(list)
+    calls: dict[str, list[float]] = defaultdict(list)
+    # What this process imports or loads once is charged to no size.
+    for _, words in _commands(folder / "first", 4000, False):
+        watch.within(*words)
     for count in sizes:
         work = folder / str(count)
-        for name, words in _commands(work, count, count > most_held):
+        for name, words in _commands(work, count, count > MOST_HELD):
             # The last command's writes would otherwise be charged to this one.
             os.sync()
             runs[name].append(command(*words))
         stored = {name: (work / f"{name}.parquet").stat().st_size / count for name in ("chi2", "knn", "summaries")}
         shutil.rmtree(work)
-        if count <= most_held:
+        if count <= MOST_HELD:
             for name, words in _commands(work, count, False):
-                calls[name].append(f" ({within(*words):.2f})")
+                os.sync()
+                calls[name].append(watch.within(*words))
             shutil.rmtree(work)
     for name, found in runs.items():
-        cells = [f"{run.seconds:.1f} s{call}" for run, call in zip_longest(found, calls[name], fillvalue="")]
+        wholes = [watch.of(run) for run in found]
+        brackets = [f" ({call:.2f})" for call in calls[name]]
+        cells = [f"{whole:.1f}{bracket}" for whole, bracket in zip_longest(wholes, brackets, fillvalue="")]
         cells += [""] * (len(sizes) - len(found))
-        growth = max(large.seconds / small.seconds for small, large in pairwise(found))
+        growth = max(large / small for times in (wholes, calls[name]) for small, large in pairwise(times))
         yield f"`{name}`", *cells, f"{growth:.1f}×", f"{found[-1].megabytes:,.0f} MB"
     print(f"\nBytes an object, in Parquet: {', '.join(f'{name} {size:.0f}' for name, size in stored.items())}.")
 
 
-def codes(folder: Path, names: Sequence[str], training: Sequence[int], objects: Sequence[int]) -> Iterator[Row]:
+def codes(
+    folder: Path, watch: Stopwatch, names: Sequence[str], training: Sequence[int], objects: Sequence[int]
+) -> Iterator[Row]:
     """Seconds on `hsc` as a process, and in brackets through the API: to train, and to apply the larger model.
 
     `training` and `objects` are a small and a large size. The rate is that of the further objects, through the API.
@@ -171,14 +179,14 @@ def codes(folder: Path, names: Sequence[str], training: Sequence[int], objects: 
         steps = [("train", name, public, "--out", model) for public in publics]
         steps += [("apply", model, public / "test.parquet", "--out", folder / "pdfs.hdf5") for public in publics]
         # What is compiled or loaded once is charged to neither.
-        within(*steps[0])
-        within(*steps[2])
-        times = [(command(*words).seconds, within(*words)) for words in steps]
+        watch.within(*steps[0])
+        watch.within(*steps[2])
+        times = [(watch.command(*words), watch.within(*words)) for words in steps]
         rate = (objects[1] - objects[0]) / (times[3][1] - times[2][1])
         yield f"`{name}`", *(f"{whole:.1f} ({call:.2f})" for whole, call in times), rounded(rate)
 
 
-def taking_part(folder: Path) -> Iterator[Row]:
+def taking_part(folder: Path, watch: Stopwatch) -> Iterator[Row]:
     """A participant's commands, against a server on loopback, with the PDFs of 11,000 objects."""
     yield "Command", "Time"
     work = phatz.build("phat0", folder / "served", train=5000)
@@ -196,10 +204,10 @@ def taking_part(folder: Path) -> Iterator[Row]:
             ("submit", entry, "--entry", "v1"),
             ("status",),
         ):
-            yield f"`{name}`", f"{command(name, url, *words, env=secrets).seconds:.1f} s"
+            yield f"`{name}`", f"{watch.command(name, url, *words, env=secrets):.1f} s"
 
 
-def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Row]:
+def hosting(folder: Path, watch: Stopwatch, rng: np.random.Generator, entries: int) -> Iterator[Row]:
     """The maintainer's commands, on a `phat0` that already has many entries with PDFs."""
     yield "Command", "Time", "Peak memory"
     work, file = phatz.build("phat0", folder / "live", train=5000), folder / "entry.parquet"
@@ -251,13 +259,5 @@ def hosting(folder: Path, rng: np.random.Generator, entries: int) -> Iterator[Ro
     }
     for name, words in steps.items():
         run = command(*words)
-        note = (
-            f"; the board is {(work / 'site/points.html').stat().st_size / 1e3:.0f} kB"
-            if name == "report, after it"
-            else ""
-        )
-        yield (
-            f"`{name.partition(',')[0]}`{''.join(name.partition(',')[1:])}",
-            f"{run.seconds:.1f} s{note}",
-            f"{run.megabytes:,.0f} MB",
-        )
+        typed, comma, remark = name.partition(",")
+        yield f"`{typed}`{comma}{remark}", f"{watch.of(run):.1f} s", f"{run.megabytes:,.0f} MB"

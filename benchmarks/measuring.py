@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,20 +60,37 @@ def command(*words: object, repeats: int = 1, env: dict[str, str] | None = None)
     return min(runs, key=lambda run: run.seconds)
 
 
-def within(*words: object) -> float:
-    """Seconds for a command in this process: its one call of the API, with no start-up."""
-    with redirect_stdout(io.StringIO()):
-        return timed(lambda: app([*map(str, words)], standalone_mode=False), 1)[0]
-
-
-def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
+def timed(
+    function: Callable[[], Any], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, Any]:
     """The fastest of some calls, and the last result."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = function()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    """Seconds by the clock; or of the processor, which other work on the machine changes less."""
+
+    by_processor: bool
+
+    def of(self, run: Process) -> float:
+        return run.processor_seconds if self.by_processor else run.seconds
+
+    def command(self, *words: object, repeats: int = 1, env: dict[str, str] | None = None) -> float:
+        return self.of(command(*words, repeats=repeats, env=env))
+
+    def call(self, function: Callable[[], Any], repeats: int = 1) -> float:
+        return timed(function, repeats, time.process_time if self.by_processor else time.perf_counter)[0]
+
+    def within(self, *words: object) -> float:
+        """A command in this process: its one call of the API, with no start-up."""
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            return self.call(lambda: app([*map(str, words)], standalone_mode=False))
 
 
 def write_pdfs(path: Path, truth: Path, count: int, rng: np.random.Generator) -> None:

@@ -59,20 +59,6 @@ def bpz() -> np.ndarray:
     return _now() - start
 
 
-def flexzboost() -> np.ndarray:
-    """RAIL's, with its defaults, once it is trained."""
-    from rail.core.data import TableHandle
-    from rail.estimation.algos.flexzboost import FlexZBoostEstimator, FlexZBoostInformer
-
-    config = json.loads(Path("config.json").read_text())
-    informer = FlexZBoostInformer.make_stage(name="inform", model="model.pkl", **config)
-    model = informer.inform(TableHandle("train", path="train.hdf5"))
-    stage = FlexZBoostEstimator.make_stage(name="flexzboost", model=model, id_col="id", **config)
-    start = _now()
-    stage.estimate(TableHandle("test", path="test.hdf5"))
-    return _now() - start
-
-
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
     print("\n" + json.dumps(globals()[sys.argv[1]]().tolist()))

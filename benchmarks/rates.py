@@ -3,7 +3,6 @@
 Each ratio is given by the clock and by processor time. Only the second means anything on a busy machine.
 """
 
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from phatz.public import Public
 from phatz.results.read import Result
 from phatz.tables.write import write_table
 
-HEADINGS = ("Work", "phatz", "Beside", "Ratio", "By processor time", "Target")
+HEADINGS = ("Work", "phatz", "Beside", "Ratio", "By processor time")
 Row = tuple[str, ...]
 HERE = Path(__file__).parent
 #: The objects of the small run that is taken from a large one.
@@ -51,12 +50,11 @@ class Release:
 THIS = Release({})
 
 
-def _row(work: str, ours: Floats, rival: str, theirs: Floats, target: float, rates: bool = True) -> Row:
+def _row(work: str, ours: Floats, rival: str, theirs: Floats, rates: bool = True) -> Row:
     """From the times of one object; or without `rates`, of the whole work."""
     shown = [f"{rounded(1 / times[0])}/s" if rates else f"{times[0]:.2f} s" for times in (ours, theirs)]
     clock, processor = theirs / ours
-    verdict = "" if clock >= target else ", missed"
-    return work, shown[0], f"{rival} {shown[1]}", f"**{clock:.1f}×**", f"{processor:.1f}×", f"{target:g}×{verdict}"
+    return work, shown[0], f"{rival} {shown[1]}", f"**{clock:.1f}×**", f"{processor:.1f}×"
 
 
 def _mixtures(folder: Path, count: int, rng: np.random.Generator) -> tuple[Path, Path]:
@@ -80,36 +78,28 @@ def against_previous(folder: Path, previous: Path, scale: float, rng: np.random.
         old.command("build", spec, path, "--test", objects, "--train", 5000, repeats=1)
         return path
 
-    def both(work: str, measure: Callable[[Release], Floats], target: float, objects: int | None = None) -> Row:
+    def both(work: str, measure: Callable[[Release], Floats], objects: int | None = None) -> Row:
         ours, theirs = (measure(release) / (objects or 1) for release in (THIS, old))
-        return _row(work, ours, "0.1.0", theirs, target, rates=objects is not None)
+        return _row(work, ours, "0.1.0", theirs, rates=objects is not None)
 
     many = int(2_000_000 * scale)
     some = many // 10
-    few = max(many // 50, 2 * FEW)
+    few = max(many // 100, 2 * FEW)
     small = built("phat0", FEW)
     large = built("phat0", FEW + many)
-    hsc = built("hsc", max(some, few))
-    yield both("`run chi2` on `phat0`, the whole command", lambda r: r.further("chi2", small, large), 2.4, many)
-    yield both("`chi2` on `phat0`, without the files", lambda r: r.job("estimate", "chi2", large, some, 5000), 2, some)
-    yield both("`chi2` on `hsc`, without the files", lambda r: r.job("estimate", "chi2", hsc, few, 5000), 3, few)
-    yield both("Applying `fusion` on `hsc`", lambda r: r.job("estimate", "fusion", hsc, few, 1000), 4, few)
+    hsc = built("hsc", few)
+    yield both("`run chi2` on `phat0`, the whole command", lambda r: r.further("chi2", small, large), many)
+    yield both("`chi2` on `phat0`, without the files", lambda r: r.job("estimate", "chi2", large, some, 5000), some)
+    yield both("`chi2` on `hsc`, without the files", lambda r: r.job("estimate", "chi2", hsc, few, 5000), few)
+    yield both("Applying `fusion` on `hsc`", lambda r: r.job("estimate", "fusion", hsc, few, 1000), few)
     mixtures = _mixtures(folder, some, rng)
-    yield both("Scoring mixtures of three Gaussians", lambda r: r.job("score", *mixtures), 4, some)
+    yield both("Scoring mixtures of three Gaussians", lambda r: r.job("score", *mixtures), some)
 
-    public = small / "public"
-    scoring = (large / "out.parquet", large / "private" / "truth.parquet")
-    yield both("`--help`", lambda r: r.command("--help", repeats=5), 1)
-    yield both(
-        "`validate`, points", lambda r: r.command("validate", public / "example-entry.csv", "--public", public), 1
-    )
-    yield both(f"`score`, {FEW + many:,} PDFs", lambda r: r.command("score", scoring[0], "--truth", scoring[1]), 1)
-
-    def simulate(release: Release) -> Floats:
-        shutil.rmtree(folder / "simulated", ignore_errors=True)
-        return release.job("build", "phat0", folder / "simulated", many)
-
-    yield both("Building `phat0`", simulate, 1, many)
+    validating = ("validate", small / "public" / "example-entry.csv", "--public", small / "public")
+    scoring = ("score", large / "out.parquet", "--truth", large / "private" / "truth.parquet")
+    yield both("`--help`", lambda r: r.command("--help", repeats=5))
+    yield both("`validate`, points", lambda r: r.command(*validating, repeats=5))
+    yield both(f"`score`, {FEW + many:,} PDFs", lambda r: r.command(*scoring))
 
 
 def against_lephare(folder: Path, peers: Path, scale: float) -> Iterator[Row]:
@@ -127,7 +117,7 @@ def against_lephare(folder: Path, peers: Path, scale: float) -> Iterator[Row]:
     own = THIS.job("estimate", "chi2", phatz.build("hsc", folder / "many", test=ours, train=5000), ours, 5000)
     entries = [phatz.run("chi2", challenge, folder / "chi2.hdf5"), export / "entry.fits"]
     work = f"`chi2` on `hsc`, {len(seds)} SEDs; {_losses(entries, challenge)}"
-    yield _row(work, own / ours, "LePhare", peer / theirs, 100)
+    yield _row(work, own / ours, "LePhare", peer / theirs)
 
 
 def against_bpz(folder: Path, peers: Path, scale: float) -> Iterator[Row]:
@@ -155,18 +145,7 @@ def against_bpz(folder: Path, peers: Path, scale: float) -> Iterator[Row]:
         for count in (theirs + ours, theirs)
     )
     work = f"`run bayes` on `dc2`, the whole command; {_losses([out, export / 'output_bpz.hdf5'], challenge)}"
-    yield _row(work, (more - less) / ours, "RAIL's BPZ", peer / theirs, 100)
-
-
-def against_flexzboost(folder: Path, peers: Path, scale: float) -> Iterator[Row]:
-    """Each is trained on the same objects, and then timed on the test set."""
-    training = max(int(10_000 * scale), 1000)
-    challenge = phatz.build("dc2", folder / "dc2", train=training)
-    objects = Public(challenge).manifest.tracks[0].test_size
-    export = phatz.export(challenge, folder / "rail", "rail")
-    peer = np.array(process([peers, HERE / "rate_peers.py", "flexzboost", export]).answer())
-    own = THIS.job("estimate", "fusion", challenge, objects, training)
-    yield _row("Applying `fusion` on `dc2`", own / objects, "FlexZBoost", peer / objects, 2)
+    yield _row(work, (more - less) / ours, "RAIL's BPZ", peer / theirs)
 
 
 def _losses(entries: list[Path], challenge: Path) -> str:

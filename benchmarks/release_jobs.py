@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
 
 import phatz
 from phatz.public import Public
@@ -40,11 +39,6 @@ def estimate(code: str, folder: str, objects: str, training: str) -> Times:
 
 def score(result: str, truth: str) -> Times:
     return _least(lambda: phatz.score(result, truth))
-
-
-def build(spec: str, folder: str, objects: str) -> Times:
-    places = (Path(folder, str(number)) for number in range(3))
-    return _least(lambda: phatz.build(spec, next(places), test=int(objects), train=100))
 
 
 if __name__ == "__main__":

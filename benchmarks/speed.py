@@ -13,7 +13,7 @@ import numpy as np
 
 import alone
 import rates
-from measuring import table
+from measuring import Stopwatch, table
 from phatz.running.codes import reference_codes
 from versus import COMPARISONS, HEADINGS, Bench
 
@@ -22,7 +22,6 @@ Table = Iterator[tuple[object, ...]]
 RATES = {
     "lephare": (rates.against_lephare, "lephare"),
     "bpz": (rates.against_bpz, "desc_bpz"),
-    "flexzboost": (rates.against_flexzboost, "flexcode"),
 }
 OWN = ("previous", "start-up", "formats", "codes", "taking-part", "hosting", "scaling")
 PARTS = (*COMPARISONS, *RATES, *OWN)
@@ -35,6 +34,10 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--scale", type=float, default=1, help="of the inputs' sizes: 0.1 is quick, and 0.01 a trial")
     parser.add_argument("--codes", nargs="+", default=list(reference_codes()), help="those that the part `codes` times")
+    parser.add_argument(
+        "--sizes", nargs="+", type=int, default=[100_000, 1_000_000, 10_000_000], help="those of the part `scaling`"
+    )
+    parser.add_argument("--processor-time", action="store_true", help="for phatz's own parts, on a busy machine")
     return parser.parse_args()
 
 
@@ -53,22 +56,22 @@ def own_part(name: str, folder: Path, options: argparse.Namespace, rng: np.rando
     def scaled(*sizes: int, least: int = 100) -> list[int]:
         return [max(round(size * options.scale), least) for size in sizes]
 
+    watch = Stopwatch(options.processor_time)
     match name:
         case "previous":
             return rates.against_previous(folder, options.previous.absolute(), options.scale, rng)
         case "start-up":
-            return alone.start_up(folder)
+            return alone.start_up(folder, watch)
         case "formats":
-            return alone.formats(folder, rng, scaled(1000, 100_000, 1_000_000))
+            return alone.formats(folder, watch, rng, scaled(10_000, 1_000_000))
         case "codes":
-            return alone.codes(folder, options.codes, scaled(2000, 20_000), scaled(10_000, 100_000))
+            return alone.codes(folder, watch, options.codes, scaled(2000, 20_000), scaled(10_000, 100_000))
         case "taking-part":
-            return alone.taking_part(folder)
+            return alone.taking_part(folder, watch)
         case "hosting":
-            return alone.hosting(folder, rng, *scaled(200, least=4))
+            return alone.hosting(folder, watch, rng, *scaled(200, least=4))
         case _:
-            sizes = scaled(100_000, 1_000_000, 10_000_000)
-            return alone.scaling(folder, sizes, most_held=sizes[1])
+            return alone.scaling(folder, watch, options.sizes)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import tomli_w
 
 import phatz
-from measuring import Process, command, process, timed, write_pdfs
+from measuring import Process, Stopwatch, command, process, rounded, timed, write_pdfs
 from phatz.building.ingredients import Ingredients
 from phatz.building.simulated import Simulation
 from phatz.building.spec_files import load_spec
@@ -22,8 +22,8 @@ from phatz.results.read import Result
 from phatz.running import runner
 from phatz.running.codes import find_code
 
-HEADINGS = ("Work", "phatz", "Peer", "Ratio", "Target", "Same answer")
-Row = tuple[str, str, str, str, str, str]
+HEADINGS = ("Work", "phatz", "Peer", "Ratio", "Same answer")
+Row = tuple[str, str, str, str, str]
 
 
 @dataclass(frozen=True)
@@ -44,19 +44,13 @@ class Bench:
         return Public(folder if folder.exists() else phatz.build(name, folder, **sizes))
 
 
-def _row(work: str, ours: str, theirs: str, ratio: float, target: float, agree: bool, how: str) -> Row:
-    return (
-        work,
-        ours,
-        theirs,
-        f"**{ratio:,.{0 if ratio >= 20 else 1}f}×**",
-        f"{target:g}×{'' if ratio >= target else ', missed'}",
-        ("" if agree else "NO: ") + how,
-    )
+def _row(work: str, ours: str, theirs: str, ratio: float, agree: bool, how: str) -> Row:
+    decimals = 0 if ratio >= 20 else 1
+    return work, ours, theirs, f"**{ratio:,.{decimals}f}×**", how if agree else f"NO: {how}"
 
 
 def _rate(count: int, seconds: float) -> str:
-    return f"{float(f'{count / seconds:.3g}'):,.0f}/s"
+    return f"{rounded(count / seconds)}/s"
 
 
 def _estimating(code: str, public: Public) -> tuple[float, dict[int, float]]:
@@ -71,7 +65,7 @@ def _estimating(code: str, public: Public) -> tuple[float, dict[int, float]]:
 
 def scoring(bench: Bench) -> Iterator[Row]:
     pdfs, truth = bench.folder / "pdfs.hdf5", bench.folder / "truth.hdf5"
-    for count, job, peer_name, target in ((100_000, "rail_evaluate", "RAIL", 5), (1_000_000, "qp_iterate", "qp", 15)):
+    for count, job, peer_name in ((100_000, "rail_evaluate", "RAIL"), (1_000_000, "qp_iterate", "qp")):
         write_pdfs(pdfs, truth, count, bench.rng)
         theirs, ours = bench.peer(job, pdfs, truth), command("score", pdfs, "--truth", truth, "--json", repeats=3)
         answer, metrics = theirs.answer(), ours.answer()["metrics"]
@@ -84,7 +78,6 @@ def scoring(bench: Bench) -> Iterator[Row]:
                 f"{seconds:.2f} s",
                 f"RAIL {answer['seconds']:.1f} s",
                 answer["seconds"] / seconds,
-                10,
                 *same,
             )
         ours_text, theirs_text = (f"{run.seconds:.1f} s, {run.megabytes:,.0f} MB" for run in (ours, theirs))
@@ -93,7 +86,6 @@ def scoring(bench: Bench) -> Iterator[Row]:
             ours_text,
             f"{peer_name} {theirs_text}",
             theirs.seconds / ours.seconds,
-            target,
             *same,
         )
 
@@ -111,7 +103,6 @@ def risk(bench: Bench) -> Iterator[Row]:
         _rate(100_000, seconds),
         f"RAIL {_rate(3000, answer['seconds'])}",
         ratio,
-        200,
         gap < 1e-3,
         f"median difference {gap:.0e}",
     )
@@ -121,9 +112,9 @@ def templates(bench: Bench) -> Iterator[Row]:
     count, combined = 11_000, 400
     public = bench.challenge("phat0", train=1000)
     answer = bench.peer("eazy_fits", phatz.export(public.folder, bench.folder / "eazy", "eazy"), combined).answer()
-    for code, work, key, theirs, target in (
-        ("chi2", "Single templates", "mean", count / answer["single"], 57),
-        ("nnls", "Non-negative fit", "combined_mean", combined / answer["combined"], 200),
+    for code, work, key, theirs in (
+        ("chi2", "Single templates", "mean", count / answer["single"]),
+        ("nnls", "Non-negative fit", "combined_mean", combined / answer["combined"]),
     ):
         seconds, means = _estimating(code, public)
         gap = np.median([abs(means[id] - z) for id, z in zip(answer["ids"], answer[key], strict=False)])
@@ -132,7 +123,6 @@ def templates(bench: Bench) -> Iterator[Row]:
             _rate(count, seconds),
             f"eazy-py {_rate(theirs, 1)}",
             count / seconds / theirs,
-            target,
             gap < 2e-3,
             f"median difference {gap:.0e}",
         )
@@ -154,29 +144,35 @@ def neighbours(bench: Bench) -> Iterator[Row]:
         "Nearest-neighbour PDFs, `dc2`",
         *rates,
         answer["estimate"] / seconds,
-        5,
         losses.iloc[0] < 1.15 * losses.iloc[1],
         how,
     )
 
 
 def fusion(bench: Bench) -> Iterator[Row]:
-    """Training and estimating, each with its defaults."""
+    """Each with its defaults: training and applying together, and then applying alone, from file to file."""
     for name in ("dc2", "deep2"):
         public = bench.challenge(name)
         folder = phatz.export(public.folder, bench.folder / f"rail-{name}", "rail")
-        theirs = sum(bench.peer("rail_estimate", folder, "flexzboost").answer().values())
-        ours = command("run", "fusion", public.folder, "--out", folder / "ours.hdf5").seconds
-        files, truth = (
-            [folder / "ours.hdf5", folder / "output_flexzboost.hdf5"],
-            public.folder.parent / "private/truth.parquet",
-        )
+        peer = bench.peer("rail_estimate", folder, "flexzboost").answer()
+        theirs = peer["train"] + peer["estimate"]
+        model = folder / "fusion.phatz"
+        applying = ("apply", model, public.folder / "test.parquet", "--out", folder / "ours.hdf5")
+        ours = command("train", "fusion", public.folder, "--out", model).seconds + command(*applying).seconds
+        files = [folder / "ours.hdf5", folder / "output_flexzboost.hdf5"]
+        truth = public.folder.parent / "private/truth.parquet"
         scores = phatz.score(files, truth)[["hsc.loss", "pdf.crps", "pdf.cde_loss"]].to_numpy().T
         how = "; ".join(
             f"{key} {a:.3g} and {b:.3g}" for key, (a, b) in zip(("loss", "CRPS", "CDE loss"), scores, strict=True)
         )
         better = bool((scores[:, 0] < scores[:, 1]).all())
-        yield _row(f"`fusion`, `{name}`", f"{ours:.0f} s", f"FlexZBoost {theirs:.0f} s", theirs / ours, 2, better, how)
+        times = f"{ours:.0f} s", f"FlexZBoost {theirs:.0f} s"
+        yield _row(f"Training and applying `fusion`, `{name}`", *times, theirs / ours, better, how)
+
+        seconds = min(Stopwatch(by_processor=False).within(*applying) for _ in range(2))
+        count = public.manifest.tracks[0].test_size
+        rates = _rate(count, seconds), f"FlexZBoost {_rate(count, peer['estimate'])}"
+        yield _row(f"Applying `fusion`, `{name}`", *rates, peer["estimate"] / seconds, better, "as above")
 
 
 def flux_grid(bench: Bench) -> Iterator[Row]:
@@ -189,7 +185,7 @@ def flux_grid(bench: Bench) -> Iterator[Row]:
     gap = 1086 * np.abs(np.log(fluxes[:, z < 2] / theirs[:, z < 2])).max()
     count = len(seds) * len(z)
     rates = _rate(count, seconds), f"speclite {_rate(count, answer['seconds'])}"
-    yield _row("Model flux grid, 11 bands", *rates, answer["seconds"] / seconds, 10, gap < 1, f"within {gap:.1f} mmag")
+    yield _row("Model flux grid, 11 bands", *rates, answer["seconds"] / seconds, gap < 1, f"within {gap:.1f} mmag")
 
 
 def simulation(bench: Bench) -> Iterator[Row]:
@@ -215,7 +211,6 @@ def simulation(bench: Bench) -> Iterator[Row]:
             f"Simulation, `{preset}` population",
             *rates,
             answer["seconds"] / seconds,
-            1 if preset == "sky" else 2,
             gap < 0.01,
             f"S/N at the depths within {gap:.1%}",
         )

@@ -13,7 +13,7 @@ from phatz.photometry.filters import embedded_filters, expand_list, filter_label
 from phatz.results.options import ReadOptions
 from phatz.results.read import Result
 from phatz.results.truth import read_truth
-from phatz.running.model import ModelFile, is_model
+from phatz.running.recognition import is_model
 from phatz.tables.read import is_path, open_tables
 from phatz.tables.reading import UNUSED, Reading
 from phatz.tables.redshifts import find_truth
@@ -152,6 +152,8 @@ def _as_curve(name: str, readings: Mapping[str, Reading]) -> Reading | None:
 
 
 def _as_model(path: str) -> Reading:
+    from phatz.running.model import ModelFile
+
     model = ModelFile(path)
     data = model.training
     notes = [

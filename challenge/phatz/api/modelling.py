@@ -23,7 +23,8 @@ from phatz.results.write import ResultRows
 from phatz.running import jobs, runner, surveys
 from phatz.running.codes import Code, find_code, reference_codes
 from phatz.running.finding import Settings, with_settings
-from phatz.running.model import Model, ModelFile, is_model
+from phatz.running.model import Model, ModelFile
+from phatz.running.recognition import is_model
 from phatz.running.surveys import Objects, files_of, is_challenge, label_of, refuse_reading
 from phatz.tables.write import output_format
 

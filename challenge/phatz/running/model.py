@@ -27,10 +27,9 @@ from phatz.files import refuse_overwriting, user_path, whole
 from phatz.running import states, stored_training
 from phatz.running.codes import Code, Trained, find_code, reference_codes
 from phatz.running.jobs import train_with_bar
-from phatz.tables.read import is_path
+from phatz.running.recognition import HEADER
 
 FORMAT_VERSION = 1
-HEADER = "model.json"
 STATE = "state.json"
 _LIBRARIES = ("scipy", "sklearn")
 log = logging.getLogger("phatz")
@@ -99,15 +98,6 @@ class Model:
         made_by.update((library, _version(library)) for library in sorted(encoder.libraries))
         arrays = {f"state/{index}.npy": array for index, array in enumerate(encoder.arrays)}
         return {STATE: {"made_by": made_by, "tree": tree}, **arrays}
-
-
-def is_model(source: Any) -> bool:
-    """Whether it is the path of a model's file, whole or not."""
-    if not (is_path(source) and user_path(source).is_file()):
-        return False
-    with user_path(source).open("rb") as file:
-        start = file.read(100)
-    return start.startswith(b"PK") and HEADER.encode() in start
 
 
 class ModelFile:

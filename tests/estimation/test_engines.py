@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import nnls
 
 import phatz
-from phatz.estimation import networks
+from phatz.estimation import likelihood, networks
 from phatz.estimation.calibration import calibrate
 from phatz.estimation.likelihood import fit_templates
 from phatz.estimation.models import error_function, models
@@ -36,8 +36,10 @@ def variances(grid, photometry):
 
 @pytest.mark.parametrize("marginalise", [False, True])
 @pytest.mark.parametrize("elaborate", [False, True])
-def test_single_template_fits_equal_the_plain_formula(data, marginalise, elaborate):
-    grid, objects = models(data).with_error(0.1), data.photometry[:20]
+@pytest.mark.parametrize(("error", "tolerance"), [(0.02, 1e-6), (0.1, 1e-3)], ids=["double", "single"])
+def test_single_template_fits_equal_the_plain_formula(data, marginalise, elaborate, error, tolerance):
+    grid = models(data).with_error(error)
+    objects = data.photometry[:20]
     if elaborate:
         grid = learned_prior(
             replace(grid, template_error=error_function(grid)).no_brighter_than(-19), data, spectral_classes(grid)
@@ -54,8 +56,20 @@ def test_single_template_fits_equal_the_plain_formula(data, marginalise, elabora
         chi2 += grid.prior.penalty[grid.prior.bins(objects)][:, grid.prior.classes]
     weights = np.exp((chi2.min(axis=(1, 2), keepdims=True) - chi2) / 2)
     fit = fit_templates(grid, objects, marginalise)
-    np.testing.assert_allclose(fit.pdf, weights.sum(axis=1) if marginalise else weights.max(axis=1), atol=1e-7)
-    np.testing.assert_allclose(fit.chi2, chi2.min(axis=(1, 2)), atol=1e-7)
+    np.testing.assert_allclose(fit.pdf, weights.sum(axis=1) if marginalise else weights.max(axis=1), atol=tolerance)
+    np.testing.assert_allclose(fit.chi2, chi2.min(axis=(1, 2)), atol=tolerance)
+    np.testing.assert_array_equal(fit_templates(grid, objects[7:], marginalise).pdf, fit.pdf[7:])
+
+
+def test_single_precision_finds_the_redshifts_of_double(data, monkeypatch):
+    grid = models(data).with_error(0.04)
+    objects = data.photometry[:200]
+    single = fit_templates(grid, objects)
+    monkeypatch.setattr(likelihood, "MOST_FOR_SINGLE", 0)
+    double = fit_templates(grid, objects)
+    assert 0 < np.abs(single.chi2 - double.chi2).max() < 0.005
+    np.testing.assert_allclose(single.z, double.z, atol=1e-4)
+    np.testing.assert_array_equal(single.template, double.template)
 
 
 def test_combinations_equal_scipys_nnls(data):

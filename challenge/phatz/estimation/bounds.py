@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phatz.arrays import Floats, Ints
-from phatz.kernels import fast
-from phatz.pdfs.elementary import uncounted
+from phatz.kernels import fast, uncounted
 
 #: Redshifts in a block.
 BLOCK = 32

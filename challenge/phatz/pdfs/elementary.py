@@ -1,16 +1,13 @@
 """Parts for kernels that must compile to vector instructions, which a call of NumPy's `exp` or `log` prevents."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
-import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from phatz.kernels import inline
-
-#: As `kernels.fast`, for one that makes no array. It keeps no count of references, which each view would lock.
-uncounted = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz", "arcp"}, _nrt=False
-)
 
 _LN2 = math.log(2)
 _MANTISSA = 52
@@ -45,3 +42,19 @@ def log(x: float) -> float:
     for coefficient in _ARTANH_SERIES:
         series = series * (ratio * ratio) + coefficient
     return np.int32(twos) * _LN2 + 2 * ratio * series
+
+
+def _lesser(_typing: Any, kind: Any, _same: Any) -> tuple[Any, Callable[..., Any]]:
+    """The lesser of two floats of one type, neither NaN. Unlike with `min`, a running minimum is vectorised."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, pair: Any) -> Any:
+        from llvmlite.ir import FunctionType
+
+        own = pair[0].type
+        minimum = builder.module.declare_intrinsic("llvm.minnum", [own], FunctionType(own, [own, own]))
+        return builder.call(minimum, pair, fastmath=("nnan", "nsz"))
+
+    return kind(kind, kind), generate
+
+
+lesser: Callable[[float, float], float] = intrinsic(_lesser)

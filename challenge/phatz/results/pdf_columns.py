@@ -20,7 +20,7 @@ from phatz.tables.table import Block, Column, Table
 
 MOST_COMPONENTS = 64
 #: Knots that a Gaussian becomes; it sets how many rows make a block.
-_KNOTS_PER_COMPONENT = 301
+_KNOTS_PER_COMPONENT = 61
 _SAMPLES = ("samples", "z_samples", "draws", "z_draws")
 _NOT_DENSITIES = {"chi", "chisq", "cdf", "log", "lnp", "lnl"}
 #: Fewer columns, numbered from 0 or 1, may as well be a code's peaks.

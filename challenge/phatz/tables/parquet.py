@@ -110,6 +110,9 @@ def from_arrow(values: pa.Array | pa.ChunkedArray, width: int = 1) -> Array:
         return filled
     if pa.types.is_integer(values.type) and values.null_count:
         return np.array(values.to_pylist(), object)
+    if not values.null_count and (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+        # Unlike to_numpy, this does not import pandas, which would be a third of a small command's time.
+        return np.from_dlpack(values)
     return plain(values.to_numpy(zero_copy_only=False))
 
 

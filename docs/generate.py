@@ -2,9 +2,9 @@
 
 import inspect
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import get_origin
+from typing import Any, get_origin
 
 import typer.main
 
@@ -13,9 +13,19 @@ from phatz.building.spec import Spec
 from phatz.building.spec_files import section_of
 from phatz.building.spec_keys import Section
 from phatz.cli import app
+from phatz.cli.application import SECTIONS
+from phatz.cli.reading import CATALOGUE_HEADING, RESULT_HEADING
 from phatz.tasks import all_metrics
 
 MARK = "<!-- generated -->\n"
+#: For each group of options that commands share: a command that has them all, and what the page says of them.
+SHARED = {
+    RESULT_HEADING: ("score", "[Formats](formats.md#results) has the rules that these overrule."),
+    CATALOGUE_HEADING: (
+        "import",
+        "[Catalogues](catalogues.md) has the rules that these overrule. `run` and `export` have no `--redshift`.",
+    ),
+}
 
 
 def row(*cells: str) -> str:
@@ -39,15 +49,45 @@ def keys(section: type[Section] = Spec, prefix: str = "") -> Iterator[str]:
             yield row(f"`{prefix}{name}`", f"`{json.dumps(field.default)}`" if shown else "", field.description or "")
 
 
+def parameter_table(parameters: Iterable[Any]) -> Iterator[str]:
+    yield from (row("Argument or option", "Meaning"), row("---", "---"))
+    for parameter in parameters:
+        if parameter.opts[0].startswith("-"):
+            usage = f"{parameter.opts[0]} {parameter.metavar or ''}".strip()
+            yield row(f"`{usage}`", parameter.help + (" Required." if parameter.required else ""))
+        else:
+            yield row(f"`{parameter.metavar}`" if parameter.required else f"`[{parameter.metavar}]`", parameter.help)
+    yield ""
+
+
+def under(heading: str | None, command: Any) -> list[Any]:
+    """The parameters that a command's help lists under that heading. Its own have none."""
+    return [parameter for parameter in command.params if parameter.rich_help_panel == heading]
+
+
+def one_command(command: Any) -> Iterator[str]:
+    examples = [line.strip() for line in command.epilog.splitlines()[2:]]
+    yield from (f"### {command.name}", "", command.help, "", "```text", *examples, "```", "")
+    yield from parameter_table(under(None, command))
+    headings = [heading.lower() for heading in SHARED if under(heading, command)]
+    if headings:
+        links = " and ".join(f"[{heading}](#{heading.replace(' ', '-')})" for heading in headings)
+        yield from (f"It also takes the options for {links}.", "")
+
+
 def commands() -> Iterator[str]:
-    for name, command in typer.main.get_command(app).commands.items():
-        examples = [line.strip() for line in command.epilog.splitlines()[2:]]
-        yield from (f"## {name}", "", command.help, "", "```text", *examples, "```", "", row("", ""), row("---", "---"))
-        for parameter in command.params:
-            words = [parameter.opts[0]] if parameter.opts[0].startswith("-") else []
-            usage = " ".join(filter(None, [*words, parameter.metavar])) + "..." * (parameter.nargs < 0)
-            yield row(f"`{usage}`" if words or parameter.required else f"`[{usage}]`", parameter.help)
-        yield ""
+    declared = typer.main.get_command(app).commands
+    yield from (row("For", "Commands"), row("---", "---"))
+    for title, names in SECTIONS.items():
+        yield row(title, ", ".join(f"[{name}](#{name})" for name in names))
+    yield ""
+    for title, names in SECTIONS.items():
+        yield from (f"## {title}", "")
+        for name in names:
+            yield from one_command(declared[name])
+    for heading, (name, introduction) in SHARED.items():
+        yield from (f"## {heading}", "", introduction, "")
+        yield from parameter_table(under(heading, declared[name]))
 
 
 def functions() -> Iterator[str]:

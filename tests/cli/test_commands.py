@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 
 import phatz
 from phatz.cli import app
-from support import cli, entry
+from support import cli, command, entry
 
-COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
+COMMANDS = [each.name or each.callback.__name__ for each in app.registered_commands]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -90,3 +90,35 @@ def test_the_help_lists_every_command():
         line.split()[0] for line in CliRunner().invoke(app, ["--help"]).output.splitlines() if line.startswith("  ")
     }
     assert listed >= set(COMMANDS)
+
+
+def test_the_help_sets_a_commands_own_options_apart_from_those_for_reading():
+    own, reading = CliRunner().invoke(app, ["apply", "--help"]).output.split("How a catalogue is read:")
+    assert "apply MODEL|CODE CATALOGUE [OPTIONS]" in own
+    assert "--scheduler" in own
+    assert "--bands" in reading
+    assert "--bands" not in own
+
+
+def test_a_glob_that_the_shell_expanded_is_named_as_the_likely_cause():
+    done = CliRunner().invoke(app, ["apply", "survey.phatz", "1.fits", "2.fits", "--out", "pdfs.parquet"])
+    assert done.exit_code == 2
+    assert re.search(r"'2\.fits'.*put it in quotes", done.output)
+
+
+def test_an_option_that_is_shown_with_dots_takes_every_value_up_to_the_next_option(monkeypatch):
+    calls = []
+    monkeypatch.setattr(phatz, "combine", lambda files, out, learn, **_: calls.append((files, learn, out)))
+    command("combine", "a", "b", "--learn", "c", "d", "--out", "e", "--truth", "f")
+    assert calls == [(["a", "b"], ["c", "d"], "e")]
+
+
+def test_a_list_is_wrapped_to_a_terminal_but_not_in_a_pipe(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "60")
+    piped = command("list", "metrics")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    app(["list", "metrics"], standalone_mode=False)
+    wrapped = capsys.readouterr().out
+    assert len(piped.splitlines()) == len(phatz.list_bundled("metrics"))
+    assert max(map(len, wrapped.splitlines())) <= 60
+    assert "".join(wrapped.split()) == "".join(piped.split())

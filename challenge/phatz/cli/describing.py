@@ -7,19 +7,19 @@ from phatz.cli import options
 from phatz.cli.application import command
 from phatz.cli.options import argument, option
 from phatz.cli.output import say, say_json
-from phatz.cli.reading import with_reading_options
+from phatz.cli.reading import reads_catalogues, reads_results
 
 
 @command("phatz describe survey.fits", "phatz describe zphot.out --point Z_ML", "phatz describe filters/J.dat")
-@with_reading_options
-@options.reads_results
+@reads_catalogues()
+@reads_results()
 def describe(
     file: Annotated[str, argument("A catalogue, result, truth or curve; or a folder or a quoted glob.", "FILE")],
     weight: Annotated[str | None, option("A truth's column of weights.", "COL")] = None,
     json: options.Json = False,
     **reading: Any,
 ) -> None:
-    """Say how each column of a file would be read, and which would not be."""
+    """Say how each column of a file would be read."""
     description = phatz.describe(file, weight=weight, **reading)
     if json:
         say_json([description.as_dict()])

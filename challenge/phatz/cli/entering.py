@@ -1,19 +1,23 @@
 """The commands that send an entry or choose among them: in a challenge's folder, or at its address."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import phatz
 from phatz.cli import options
 from phatz.cli.application import command
-from phatz.cli.options import Json, argument, option
+from phatz.cli.options import argument, option
 from phatz.cli.output import say, say_json, say_scores
+from phatz.cli.reading import reads_results
 from phatz.remote import is_address
 
-Place = Annotated[str, argument("The challenge's folder; or its address, with a token in PHATZ_TOKEN.", "DIR|URL")]
-Team = Annotated[str | None, option("In a folder: the team's name.", "TEAM")]
+if TYPE_CHECKING:
+    from phatz.hosting.inbox import Outcome
+
+Place = Annotated[str, argument("The challenge's folder, or its address. An address needs PHATZ_TOKEN.", "DIR|URL")]
+Team = Annotated[str | None, option("The team's name. At an address, the token gives it.", "TEAM")]
 Entry = Annotated[str, option("The entry's name.", "NAME")]
 EveryTrack = Annotated[str | None, option("The track; by default every one that has the entry.", "T")]
 
@@ -23,25 +27,33 @@ EveryTrack = Annotated[str | None, option("The track; by default every one that 
     "phatz submit my-challenge entry.fits --team leiden --entry v2",
     "phatz submit my-challenge --inbox shared-folder",
 )
-@options.reads_results
+@reads_results()
 def submit(
     place: Place,
     file: Annotated[str | None, argument("A result, or an archive of results.", "FILE")] = None,
     team: Team = None,
     entry: Annotated[str | None, option("The entry's name; by default the file's.", "NAME")] = None,
     track: options.Track = None,
-    received: Annotated[str | None, option("In a folder: when it arrived, if not now.", "TIME")] = None,
+    received: Annotated[
+        str | None, option("When the file arrived, if not just now. For a folder only.", "TIME")
+    ] = None,
     inbox: Annotated[str | None, option("Take each new <team>/<track>/<entry>.* of this folder.", "FOLDER")] = None,
-    public: Annotated[str | None, option("At an address: your copy of the data, to save a download.", "PUBLIC")] = None,
-    json: Json = False,
+    public: Annotated[
+        str | None, option("Your copy of the data, which saves a download. For an address only.", "PUBLIC")
+    ] = None,
+    json: options.Json = False,
     **reading: Any,
 ) -> None:
-    """Validate, store and score an entry."""
-    if inbox is not None and (file, team, entry, track, public) == (None,) * 5:
+    """Enter a result in a challenge, and print its receipt."""
+    if inbox is not None:
+        if any(value is not None for value in (file, team, entry, track, public)):
+            raise typer.BadParameter("--inbox takes no FILE, --team, --entry, --track or --public.")
         _say_outcomes(phatz.submit_inbox(place, inbox, received=received, **reading), inbox, json)
         return
-    if inbox is not None or file is None or (team is None and not is_address(place)):
-        raise typer.BadParameter("give FILE, with --team in a folder; or --inbox alone.")
+    if file is None:
+        raise typer.BadParameter("give the FILE to enter, or --inbox.")
+    if team is None and not is_address(place):
+        raise typer.BadParameter("say whose entry it is with --team.")
     receipt = phatz.submit(
         place, file, team=team, entry=entry, track=track, received=received, public=public, **reading
     )
@@ -53,7 +65,7 @@ def submit(
         _say_receipt(each)
 
 
-def _say_outcomes(outcomes: list[Any], inbox: str, json: bool) -> None:
+def _say_outcomes(outcomes: list["Outcome"], inbox: str, json: bool) -> None:
     if json:
         say_json(outcome.receipt.summary() for outcome in outcomes if outcome.receipt)
         return
@@ -65,7 +77,7 @@ def _say_outcomes(outcomes: list[Any], inbox: str, json: bool) -> None:
         elif outcome.refusal:
             say(f"{outcome.path}: refused: {outcome.refusal}")
         else:
-            say(f"{outcome.path}: may still be being written; it waits for the next pass")
+            say(f"{outcome.path}: waits for the next pass, since it may not be complete yet.")
 
 
 def _say_receipt(receipt: dict[str, Any]) -> None:
@@ -73,7 +85,8 @@ def _say_receipt(receipt: dict[str, Any]) -> None:
 
     lateness = ", late, so unranked" if receipt["late"] else ""
     say(f"Accepted {receipt['entry']} from {receipt['team']} at {receipt['received']}{lateness}.")
-    say(f"{receipt['validation']} {receipt['left_today']} more may be sent that day. {_final_entry(receipt)}")
+    say(receipt["validation"])
+    say(f"{_final_entry(receipt)} The team may send {receipt['left_today']} more that day.")
     if receipt["objects"]:
         say("Scores on the feedback split:")
         say_scores([receipt], find_task(receipt["task"]).metrics)
@@ -104,11 +117,12 @@ def withdraw(place: Place, entry: Entry, team: Team = None, track: EveryTrack = 
 @command("phatz annotate https://example.org/challenge 'A forest on colours.' --entry v2")
 def annotate(
     place: Place,
-    text: Annotated[str, argument("Plain text. An empty one removes it.", "TEXT")],
+    text: Annotated[str, argument("The description, in plain text. An empty one removes it.", "TEXT")],
     entry: Entry,
     team: Team = None,
     track: EveryTrack = None,
 ) -> None:
-    """Say how an entry was made, for its page."""
+    """Say on an entry's page how it was made."""
+    done = "saved" if text.strip() else "removed"
     for row in phatz.annotate(place, text, team=team, entry=entry, track=track):
-        say(f"The page of {row.team}'s {row.entry} on track {row.track} will show it.")
+        say(f"The description of {row.team}'s {row.entry} on track {row.track} is {done}.")

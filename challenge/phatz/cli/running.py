@@ -1,6 +1,5 @@
 """The commands that run a code."""
 
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -8,14 +7,9 @@ import typer
 import phatz
 from phatz.cli import options
 from phatz.cli.application import command
-from phatz.cli.options import argument, option
-from phatz.cli.output import printable, say, say_table
-from phatz.cli.reading import with_reading_options
-
-_COMMAND = "A program in any language, like 'julia pz.jl {train} {test} {out}'."
-Commands = Annotated[list[str] | None, option(f"{_COMMAND} May be repeated.", "COMMAND", "--command")]
-Settings = Annotated[list[str] | None, option("One of the code's settings. May be repeated.", "NAME=VALUE", "--set")]
-ResultFile = Annotated[str, option("A .hdf5, .parquet, .fits or .csv file; CSV has no PDFs.", "FILE")]
+from phatz.cli.options import argument, flag, option
+from phatz.cli.output import note, say, say_table
+from phatz.cli.reading import reads_catalogues
 
 
 @command(
@@ -23,28 +17,36 @@ ResultFile = Annotated[str, option("A .hdf5, .parquet, .fits or .csv file; CSV h
     "phatz run my_code.py public --set trees=100 --folds 5 --out held-out.hdf5",
     "phatz run --command 'julia pz.jl {train} {test} {out}' public --out entry.parquet",
 )
-@with_reading_options(without=("redshift",))
+@reads_catalogues(without=("redshift",))
 def run(
     places: Annotated[
         list[str],
-        argument("A reference code, or your own file or package; and a challenge's public folder.", "[CODE] PUBLIC"),
+        argument(
+            "A name from `phatz list codes`, or your own file or package; then a challenge's public folder.",
+            "[CODE] PUBLIC",
+        ),
     ],
-    out: ResultFile,
-    program: Annotated[str | None, option(f"{_COMMAND} It takes the place of CODE.", "COMMAND", "--command")] = None,
-    settings: Settings = None,
+    out: options.ResultFile,
+    program: Annotated[
+        str | None, option(f"{options.PROGRAM_HELP} It takes the place of CODE.", "COMMAND", name="--command")
+    ] = None,
+    settings: options.Settings = None,
     track: options.Track = None,
-    folds: Annotated[int | None, option("Estimate the training set instead, out of fold.", "K")] = None,
+    folds: Annotated[
+        int | None, option("Estimate the training set instead, in K folds, each unseen in training.", "K")
+    ] = None,
     catalogue: Annotated[str | None, option("Estimate this catalogue instead: a file, folder or glob.", "FILE")] = None,
-    seed: Annotated[int, option("Of the code's random draws; 0 by default.", "N")] = 0,
+    seed: Annotated[int, options.CODE_SEED] = 0,
     scheduler: options.Scheduler = None,
     **reading: Any,
 ) -> None:
-    """Train a code, and estimate the test set."""
-    if len(places) != (1 if program else 2):
+    """Train a code, and estimate a challenge's test set."""
+    *codes, public = places
+    if len(codes) != (0 if program else 1):
         raise typer.BadParameter("give CODE and PUBLIC, or --command and PUBLIC. A glob must be in quotes.")
     path = phatz.run(
-        None if program else places[0],
-        places[-1],
+        codes[0] if codes else None,
+        public,
         out,
         command=program,
         settings=settings or (),
@@ -62,16 +64,20 @@ def run(
     "phatz check my_code.py --baselines baselines.json --update", "phatz check my_code.py --baselines baselines.json"
 )
 def check(
-    codes: Annotated[list[str] | None, argument("By default, all the reference codes.", "CODE|FILE.py")] = None,
-    commands: Commands = None,
-    settings: Settings = None,
+    codes: Annotated[
+        list[str] | None, argument("The codes to check; by default all the reference codes.", "CODE...")
+    ] = None,
+    commands: options.Programs = None,
+    settings: options.Settings = None,
     challenge: Annotated[
-        list[str] | None, option("By default, those of the baselines. May be repeated.", "NAME|SPEC|PUBLIC")
+        list[str] | None,
+        option("What to run on; by default those of the baselines. May be repeated.", "NAME|SPEC|PUBLIC"),
     ] = None,
     baselines: Annotated[
-        str | None, option("By default phatz-baselines.json, or the bundled file for reference codes.", "FILE")
+        str | None,
+        option("The recorded results: by default phatz-baselines.json, or phatz's own for its codes.", "FILE"),
     ] = None,
-    update: Annotated[bool, option("Record these results as the baselines.", None, "--update")] = False,
+    update: Annotated[bool, flag("Record these results as the baselines.", "--update")] = False,
     junit: Annotated[str | None, option("Also write the outcome as JUnit XML.", "FILE")] = None,
     markdown: Annotated[str | None, option("Also write the outcome as Markdown.", "FILE")] = None,
 ) -> None:
@@ -89,7 +95,7 @@ def check(
     say_table([(finding.code, finding.challenge, finding.status, finding.detail) for finding in outcome.findings])
     for trace in dict.fromkeys(finding.traceback for finding in outcome.findings):
         for line in trace.splitlines():
-            print(printable(line), file=sys.stderr)
+            note(line)
     if not outcome.passed:
         raise phatz.Refusal(outcome.conclusion)
     say(outcome.conclusion)

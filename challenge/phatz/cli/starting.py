@@ -1,5 +1,8 @@
 """The commands that a newcomer starts with."""
 
+import shutil
+import sys
+import textwrap
 from enum import StrEnum
 from typing import Annotated
 
@@ -31,5 +34,17 @@ def list_bundled(
     records = phatz.list_bundled(kind.value)
     if json:
         say_json([records])
-    else:
-        say_table([(record["name"], record["description"]) for record in records])
+        return
+    rows = [(record["name"], record["description"]) for record in records]
+    say_table(_wrapped(rows) if sys.stdout.isatty() else rows)
+
+
+def _wrapped(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """With each description broken into as many rows as the terminal's width needs."""
+    indent = max(len(name) for name, _ in rows) + 2
+    width = max(shutil.get_terminal_size().columns - indent, 30)
+    wrapped = []
+    for name, description in rows:
+        first, *rest = textwrap.wrap(description, width) or [""]
+        wrapped += [(name, first), *(("", line) for line in rest)]
+    return wrapped

@@ -70,7 +70,15 @@ def test_generated_tables_and_the_example_code_are_up_to_date():
     assert (ROOT / "submissions/my_code.py").read_text() in (ROOT / "docs/add-a-code.md").read_text("utf-8")
 
 
+def anchors(page):
+    """Those that GitHub gives to its headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *PAGES]:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+        for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors(target), (page.name, path, anchor)

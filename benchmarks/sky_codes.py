@@ -114,8 +114,8 @@ def _rate(count: int, work: Callable[[], object]) -> float:
 
 
 def _speed_row(work: str, ours: float, peer: str, theirs: float) -> tuple[str, ...]:
-    rates = (f"{float(f'{rate:.3g}'):,.0f}/s" for rate in (ours, theirs))
-    return work, next(rates), f"{peer} {next(rates)}", f"{ours / theirs:.1f}×"
+    our_rate, their_rate = (float(f"{rate:.3g}") for rate in (ours, theirs))
+    return work, f"{our_rate:,.0f}/s", f"{peer} {their_rate:,.0f}/s", f"{ours / theirs:.1f}×"
 
 
 def _estimating(workshop: Workshop, name: str) -> tuple[str, ...]:
@@ -144,6 +144,6 @@ def _simulating(workshop: Workshop) -> tuple[str, ...]:
 def speed(workshop: Workshop) -> Table:
     """Nothing here is kept, so that each ratio is of one run. Every code is set up before its clock starts."""
     yield "Work", "phatz", "Peer", "Ratio"
-    yield _simulating(workshop)
     yield _estimating(workshop, "deep2")
     yield _estimating(workshop, "jwst")
+    yield _simulating(workshop)

@@ -14,7 +14,7 @@ from phatz.catalogues.photometry import Photometry
 from phatz.estimation.bounds import BLOCK, Boxes, bound
 from phatz.estimation.models import Models
 from phatz.kernels import fast, inline, uncounted
-from phatz.pdfs.elementary import lesser
+from phatz.pdfs.elementary import lesser, log
 
 #: Objects that are fitted with one template before the next, so that it stays in the fastest cache.
 TILE = 16
@@ -177,7 +177,7 @@ def weigh(flux: Floats, variance: Floats, errors: Floats, inverse: Floats, empty
             growth[k] = min(growth[k] * full / own, 1e300)
     if growth.max() > 1:
         for k in range(len(empty)):
-            empty[k] += np.log(growth[k])
+            empty[k] += log(growth[k])
 
 
 @inline

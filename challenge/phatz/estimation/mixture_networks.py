@@ -68,5 +68,7 @@ def network_pdf(network: Network, inputs: Inputs, x: Floats, grid: Floats) -> Fl
     # No narrower than the grid can hold, and never wholly off it.
     means = means.clip(nodes[0], nodes[-1])
     widths = np.maximum(widths, 0.45 * (grid[1] - grid[0]) / UNIT / np.exp(means * UNIT + inputs.centre))
-    pdf = density(nodes[None], *(np.ascontiguousarray(part) for part in (weights, means, widths))) / (1 + grid)
-    return pdf / pdf.sum(axis=1, keepdims=True)
+    pdf = density(nodes[None], *(np.ascontiguousarray(part) for part in (weights, means, widths)))
+    pdf *= 1 / (1 + grid)
+    pdf *= 1 / pdf.sum(axis=1, keepdims=True)
+    return pdf

@@ -11,6 +11,7 @@ from phatz.catalogues.photometry import Photometry
 from phatz.estimation.likelihood import weigh
 from phatz.estimation.models import Models
 from phatz.kernels import fast, inline
+from phatz.pdfs.elementary import exp
 
 RIDGE = 1e-10
 
@@ -25,15 +26,11 @@ def fit_combinations(models: Models, photometry: Photometry) -> Floats:
         if models.template_error is None
         else np.ascontiguousarray(models.template_error.T**2)
     )
-    chi2 = np.empty((len(flux), len(models.grid)))
-    inverse = np.empty(errors.shape)
-    bands = (0,) * flux.shape[1]
-    for row in range(len(flux)):
-        weigh(flux[row], variance[row], errors, inverse, chi2[row])
-        _improve(bands, flux[row], inverse, shapes, chi2[row])
+    chi2 = _fit_all((0,) * flux.shape[1], np.ascontiguousarray(flux), np.ascontiguousarray(variance), errors, shapes)
     if models.prior is not None:
         chi2 += models.prior.penalty[models.prior.bins(photometry), 0]
-    return np.exp(np.maximum(chi2.min(axis=1, keepdims=True) - chi2, -140) / 2)
+    _to_weights(chi2, chi2.min(axis=1))
+    return chi2
 
 
 def coefficients(flux: Floats, variance: Floats, shapes: Floats) -> Floats:
@@ -45,11 +42,29 @@ def coefficients(flux: Floats, variance: Floats, shapes: Floats) -> Floats:
 
 
 @fast
-def _improve(bands: tuple[int, ...], flux: Floats, inverse: Floats, shapes: Floats, chi2: Floats) -> None:
-    """Take from `chi2` what the best combination explains at each redshift.
+def _fit_all(bands: tuple[int, ...], flux: Floats, variance: Floats, errors: Floats, shapes: Floats) -> Floats:
+    """(objects, redshifts) of χ².
 
     `bands` has a member for each band. Its length is known to the compiler, which then keeps the sums in registers.
     """
+    chi2 = np.empty((len(flux), shapes.shape[2]))
+    inverse = np.empty(errors.shape)
+    for row in range(len(flux)):
+        weigh(flux[row], variance[row], errors, inverse, chi2[row])
+        _improve(bands, flux[row], inverse, shapes, chi2[row])
+    return chi2
+
+
+@fast
+def _to_weights(chi2: Floats, least: Floats) -> None:
+    for row in range(len(chi2)):
+        for k in range(chi2.shape[1]):
+            chi2[row, k] = exp(max(least[row] - chi2[row, k], -140.0) / 2)
+
+
+@fast
+def _improve(bands: tuple[int, ...], flux: Floats, inverse: Floats, shapes: Floats, chi2: Floats) -> None:
+    """Take from `chi2` what the best combination explains at each redshift."""
     templates, _, nodes = shapes.shape
     gram = np.empty((templates, templates, nodes))
     cross = np.empty((templates, nodes))

@@ -13,8 +13,8 @@ _LN2 = math.log(2)
 _MANTISSA = 52
 _BIAS = 1023
 _ROOT_HALF = int(np.float64(0.5**0.5).view(np.int64))
-#: The highest powers first: of e^x, and of artanh(x)/x in x².
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+#: The highest powers first: of e^x in pairs, and of artanh(x)/x in x².
+_EXP_SERIES = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(10, -1, -2))
 _ARTANH_SERIES = tuple(1 / power for power in range(17, 0, -2))
 
 
@@ -24,9 +24,12 @@ def exp(x: float) -> float:
     x = max(x, -700.0)
     twos = np.rint(x * (1 / _LN2))
     rest = x - twos * _LN2
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
+    # The even and the odd powers are summed apart, so that the processor need not wait for each step.
+    even = odd = 0.0
+    for even_coefficient, odd_coefficient in _EXP_SERIES:
+        even = even * (rest * rest) + even_coefficient
+        odd = odd * (rest * rest) + odd_coefficient
+    series = even + odd * rest
     # Only AVX-512 converts between floats and 64-bit integers in a vector, so here and below they pass through 32 bits.
     return series * np.int64((np.int32(twos) + _BIAS) << _MANTISSA).view(np.float64)
 

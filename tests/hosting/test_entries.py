@@ -153,4 +153,4 @@ def test_a_reference_code_entered_after_the_close_is_logged_and_changes_no_rank(
     assert names(phatz.report(challenge)) == [("a", "x", 1), ("reference", "chi2", None)]
     assert (challenge / "site/scores.json").read_bytes() == published
     assert "chi2 was entered on track main after the close" in command("rules", challenge)
-    assert "1 entries score as published" in command("verify", challenge / "site")
+    assert "1 entry scores as published" in command("verify", challenge / "site")

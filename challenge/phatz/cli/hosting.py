@@ -84,7 +84,8 @@ def verify(
     """Check a closed challenge's scores against its revealed truth."""
     found = phatz.verify(site, public=public)
     _say_standings(found["standings"], found["tasks"], found["rank"])
-    say(f"Verified: the truth matches the commitment, and {found['entries']} entries score as published.")
+    verb = "scores" if found["entries"] == 1 else "score"
+    say(f"Verified: the truth matches the commitment, and {_entries(found['entries'])} {verb} as published.")
     if public is None:
         say(f"The commitment is {found['commitment']}. Compare it with one that you saved, or give --public.")
 

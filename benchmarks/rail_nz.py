@@ -1,6 +1,7 @@
 """Runs in the peers' environment: `rail_nz.py FOLDER` prints RAIL's mean of each bin, and its times, as JSON.
 
 The folder has train.hdf5, and for each bin test-N.hdf5 and pdfs-N.npz. Times are of the processor, without imports.
+The SOM needs somoclu's binary. Its installer silently leaves that out if it finds nvcc on the PATH and no cuBLAS.
 """
 
 import json

@@ -1,18 +1,21 @@
-"""Prints the tables of docs/tomography.md: `tomography.py FOLDER nz|bins|real [--seeds ...] [--peers PYTHON]`.
+"""Prints the tables of docs/tomography.md: `tomography.py FOLDER nz|bins|real|speed [--seeds ...] [--peers PYTHON]`.
 
 Each result is kept in the folder, so a second run repeats only what was deleted. Times are of the processor, for the
-whole command. `real` needs the downloads of deep2 and zcosmos.
+whole command. `real` needs the downloads of deep2 and zcosmos, and `speed` needs `--peers`.
 """
 
 import argparse
 import json
 import resource
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,10 +25,13 @@ from measuring import command, process, table
 from phatz.catalogues.photometry import Photometry
 from phatz.public import Public, Track
 from phatz.running.runner import training_data
+from phatz.tables.ids import IdIndex
 from phatz.tables.write import write_table
 from phatz.tomo.binning import Binning, cell_edges
 from phatz.tomo.feeding import feed
+from phatz.tomo.finding import find_any_code
 from phatz.tomo.reading import read_entry
+from phatz.tomo.running import run_track
 
 #: RAIL stacks the PDFs of this many objects in each bin, and trains its map on this many.
 STACKED = 40_000
@@ -113,6 +119,30 @@ def rails(challenge: Path, track: Track, python: str) -> Record:
     return answers
 
 
+def run(challenge: Path, track: Track, code: str) -> Record:
+    return kept(entry_path(challenge, track, code).with_suffix(".json"), partial(ours, challenge, track, code))
+
+
+def run_rail(challenge: Path, track: Track, python: str) -> Record:
+    run(challenge, track, "fusion-nz")
+    return kept(entry_path(challenge, track, "rail").with_suffix(".json"), partial(rails, challenge, track, python))
+
+
+def given_the_bins(challenge: Path, track: Track, name: str) -> float:
+    """The seconds for what RAIL is timed on: from the files to the n(z), without imports or point estimates."""
+    public = Public(challenge)
+    data = training_data(public, track, 0)
+    objects = Photometry.joined([public.whole("test", track), public.whole("train", track)])
+    z = feed(data, "", folds=2).points(objects)
+    index = IdIndex(objects.ids)
+    known = SimpleNamespace(points=lambda photometry: z[index.locate(photometry.ids)])
+    code = find_any_code(name)
+    with patch.object(code.module(), "feed", return_value=known), tempfile.TemporaryDirectory() as scratch:
+        start = time.process_time()
+        run_track(code, public, track, Path(scratch, "entry.hdf5"))
+        return time.process_time() - start
+
+
 def mean_error(record: Record) -> float:
     return float(np.max(np.abs(np.subtract(record["means"], record["true"])) / np.add(1, record["true"])))
 
@@ -123,15 +153,15 @@ def nz_rows(options: argparse.Namespace) -> Iterator[list[object]]:
         challenge = built(options.folder, "lsst-y1", seed)
         for track in Public(challenge).manifest.tracks:
             for code in options.codes or ["fusion-nz"]:
-                path = entry_path(challenge, track, code).with_suffix(".json")
-                records[track.name, code].append(kept(path, partial(ours, challenge, track, code)))
+                records[track.name, code].append(run(challenge, track, code))
             if options.peers and track.name == "spectroscopic":
-                path = entry_path(challenge, track, "rail").with_suffix(".json")
-                for name, answer in kept(path, partial(rails, challenge, track, options.peers)).items():
+                for name, answer in run_rail(challenge, track, options.peers).items():
                     records[track.name, f"RAIL's {name}"].append(answer)
     for (track_name, code), runs in sorted(records.items()):
-        errors = np.array([mean_error(run) for run in runs])
-        held = [np.abs(np.subtract(run["means"], run["true"])) < run["claimed"] for run in runs if "claimed" in run]
+        errors = np.array([mean_error(each) for each in runs])
+        held = [
+            np.abs(np.subtract(each["means"], each["true"])) < each["claimed"] for each in runs if "claimed" in each
+        ]
         yield [
             track_name,
             code,
@@ -139,8 +169,8 @@ def nz_rows(options: argparse.Namespace) -> Iterator[list[object]]:
             f"{errors.min():.4f}–{errors.max():.4f}",
             f"{(errors < 0.002).sum()} of {len(runs)}",
             f"{np.mean(held):.0%}" if held else "–",
-            f"{min(run['assigned'] for run in runs):.1%}",
-            f"{np.median([run['seconds'] for run in runs]):.1f}",
+            f"{min(each['assigned'] for each in runs):.1%}",
+            f"{np.median([each['seconds'] for each in runs]):.1f}",
         ]
 
 
@@ -148,45 +178,81 @@ def bins_rows(options: argparse.Namespace) -> Iterator[list[object]]:
     for seed in options.seeds:
         challenge = built(options.folder, "lsst-bins", seed)
         for track in Public(challenge).manifest.tracks:
-            merits = [
-                kept(entry_path(challenge, track, code).with_suffix(".json"), partial(ours, challenge, track, code))
-                for code in ("equal-count", "equal-distance", "best-bins")
-            ]
-            count, distance, best = (merit["tomo.detf_3x2"] for merit in merits)
-            yield [seed, track.name, f"{count:.1f}", f"{distance:.1f}", f"{best:.1f}", f"{best / distance - 1:+.1%}"]
+            simple, best = (run(challenge, track, code)["tomo.detf_3x2"] for code in ("equal-distance", "best-bins"))
+            yield [seed, track.name, f"{simple:.1f}", f"{best:.1f}", f"{best / simple - 1:+.1%}"]
+
+
+def halved(challenge: Path, edges: str, seed: int) -> Record:
+    """`phatz tomography` on a random half of a real catalogue, trained on the other. A build's own split is fixed."""
+    truth = pd.read_parquet(challenge / "private" / "truth.parquet", columns=["id", "redshift"])
+    test = pd.read_parquet(challenge / "public" / "test.parquet").merge(truth)
+    train = pd.read_parquet(challenge / "public" / "train.parquet")
+    galaxies = pd.concat([test, train[test.columns]]).sample(frac=1, random_state=seed)
+    half = len(galaxies) // 2
+    with tempfile.TemporaryDirectory() as scratch:
+        specz, survey, known = (Path(scratch, f"{name}.parquet") for name in ("specz", "survey", "truth"))
+        galaxies[:half].to_parquet(specz, index=False)
+        galaxies[half:].drop(columns="redshift").to_parquet(survey, index=False)
+        galaxies[half:].to_parquet(known, index=False)
+        out = Path(scratch, "nz.hdf5")
+        command("tomography", survey, "--train", specz, "--edges", edges, "--out", out)
+        return compared(out, known)
 
 
 def real_rows(options: argparse.Namespace) -> Iterator[list[object]]:
     for name, edges in REAL_EDGES.items():
-        for seed in options.seeds:
-            challenge = built(options.folder, name, seed)
-            out = challenge.with_name(f"{challenge.name}.hdf5")
-            if not out.exists():
-                files = (challenge / "public" / f"{part}.parquet" for part in ("test", "train"))
-                command("tomography", next(files), "--train", next(files), "--edges", edges, "--out", out)
-            record = compared(out, challenge / "private" / "truth.parquet")
-            errors = np.subtract(record["means"], record["true"])
-            pulls = errors / np.hypot(record["claimed"], record["noise"])
-            shown = (", ".join(map(form.format, v)) for form, v in (("{:+.4f}", errors), ("{:+.1f}", pulls)))
-            yield [name, seed, *shown]
+        challenge = built(options.folder, name, 1)
+        runs = [
+            kept(options.folder / f"{name}-halved-{seed}.json", partial(halved, challenge, edges, seed))
+            for seed in options.seeds
+        ]
+        errors = np.array([np.subtract(each["means"], each["true"]) for each in runs])
+        pulls = np.abs(errors) / [np.hypot(each["claimed"], each["noise"]) for each in runs]
+        yield [
+            name,
+            f"{np.sqrt(np.mean(errors**2)):.4f}",
+            f"{np.sqrt(np.mean(pulls**2)):.2f}",
+            f"{pulls.max():.1f}",
+            f"{(pulls < 1).sum()} of {pulls.size}",
+        ]
+
+
+def speed_rows(options: argparse.Namespace) -> Iterator[list[object]]:
+    """On the spectroscopic track of the first seed."""
+    challenge = built(options.folder, "lsst-y1", options.seeds[0])
+    track = Public(challenge).manifest.track("spectroscopic")
+    of_rail = run_rail(challenge, track, options.peers)
+    truth = challenge / "private" / track.file("truth")
+    edges = ",".join(map(str, track.edges or ()))
+    seconds, _ = processor_time("score", entry_path(challenge, track, "fusion-nz"), "--truth", truth, "--edges", edges)
+    yield ["score", f"{seconds:.1f}", "–", "–", "–"]
+    for code, peer in (("direct", "DIR"), ("som-nz", "SOM")):
+        whole = run(challenge, track, code)["seconds"]
+        part = given_the_bins(challenge, track, code)
+        theirs = of_rail[peer]["seconds"]
+        yield [code, f"{whole:.1f}", f"{part:.1f}", f"{theirs:.1f}", f"{theirs / part:.1f}×"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("part", choices=("nz", "bins", "real"))
+    parser.add_argument("part", choices=("nz", "bins", "real", "speed"))
     parser.add_argument("--seeds", type=int, nargs="+", default=range(1, 11))
     parser.add_argument("--codes", nargs="+", help="For nz; fusion-nz by default.")
     parser.add_argument("--peers", help="The Python of an environment with RAIL.")
     options = parser.parse_args()
+    if options.part == "speed" and not options.peers:
+        parser.error("speed needs --peers")
     options.folder.mkdir(parents=True, exist_ok=True)
     if options.part == "nz":
         headings = ["Track", "Code", "Mean error", "Range", "Under 0.002", "In 68% interval", "Assigned", "Seconds"]
         table(headings, nz_rows(options))
     elif options.part == "bins":
-        table(["Seed", "Track", "equal-count", "equal-distance", "best-bins", "Gain"], bins_rows(options))
+        table(["Seed", "Track", "equal-distance", "best-bins", "Gain"], bins_rows(options))
+    elif options.part == "speed":
+        table(["Work", "Whole command", "Given the bins", "RAIL, given the bins", "Ratio"], speed_rows(options))
     else:
-        table(["Survey", "Seed", "Errors of the means", "Over their uncertainty and noise"], real_rows(options))
+        table(["Survey", "RMS error", "RMS pull", "Largest pull", "Within 1"], real_rows(options))
 
 
 if __name__ == "__main__":

@@ -49,14 +49,18 @@ def tomography(
 ) -> "pd.DataFrame":
     """Sort a survey into bins, and write them to `out` with each bin's n(z) and realisations of it.
 
-    `catalogue` is the survey, which is streamed. `train` has the same bands, and redshifts; `where` is a cut on it.
-    Each is a path or a table, and `reading` says how to read both, as for `import_catalogue`. `weight` names the
-    survey's lensing weights, which are used in `train` too if it has them. `edges` are the redshifts that the bins
-    should lie between. `out` is one .hdf5 file, or a .zip of LSST DESC's three, and `report` is a folder for the figure
-    and tables.
-
-    `code` is a method of n(z), a Python file, or a code of redshifts whose PDFs are then stacked. `settings` are the
-    code's own, as a dict, and `seed` is that of its random draws. `scheduler` is the address of a Dask scheduler.
+    - `catalogue`: the survey, as a file, folder, glob or table. It is streamed.
+    - `train`: a catalogue with the same bands, and redshifts.
+    - `edges`: the redshifts that the bins should lie between.
+    - `out`: one .hdf5 file, or a .zip of LSST DESC's three.
+    - `code`: a method of n(z), a Python file, or a code of redshifts whose PDFs are then stacked.
+    - `weight`: the survey's column of lensing weights. It is used in `train` too, if it is there.
+    - `where`: a cut on `train`, such as "quality >= 3".
+    - `report`: a folder for the figure and tables.
+    - `settings`: the code's own, as a dict.
+    - `seed`: for the code's random numbers.
+    - `scheduler`: the address of a Dask scheduler to do the work on.
+    - `reading`: how both catalogues are read, as for `import_catalogue`.
 
     The table returned has a row for each `bin`: its edges `z_low` and `z_high`, its `objects`, their `share` of the
     survey's weight, and the `mean` redshift with its `uncertainty` and the `width`, which is a standard deviation.

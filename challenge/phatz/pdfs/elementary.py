@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.extending import intrinsic
@@ -60,4 +60,4 @@ def _lesser(_typing: Any, kind: Any, _same: Any) -> tuple[Any, Callable[..., Any
     return kind(kind, kind), generate
 
 
-lesser: Callable[[float, float], float] = intrinsic(_lesser)
+lesser = cast(Callable[[float, float], float], intrinsic(_lesser))

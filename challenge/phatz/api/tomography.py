@@ -100,7 +100,7 @@ def tomography(
 
 
 def _training(train: Any, where: str | None, weight: str | None, reading: ReadingOptions) -> Training:
-    labelled = open_catalogue(train, labelled=True, others=surveys.roles(where, None, ()), **reading)
+    labelled = open_catalogue(train, labelled=True, others=surveys.roles(where, weight, ()), **reading)
     if weight and labelled.table.find(weight):
         log.info(f"The training set has {weight} too, and is weighted by it.")
     else:

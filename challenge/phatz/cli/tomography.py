@@ -44,12 +44,13 @@ def tomography(
         scheduler=scheduler,
         **reading,
     )
-    rows = [["bin", "edges", "objects", "share", "mean z", "width"]]
+    rows = [["bin", "edges", "objects", "share of weight" if weight else "share", "mean z", "width"]]
     for row in table.itertuples():
         estimates = [f"{row.mean:.4f} ± {row.uncertainty:.4f}", f"{row.width:.3f}"] if row.objects else ["–", "–"]
         rows.append([row.bin, f"{row.z_low:g}–{row.z_high:g}", f"{row.objects:,}", f"{row.share:.1%}", *estimates])
     say_table(rows)
     unassigned = max(1 - table.share.sum(), 0)
-    say(f"Wrote {out}. {unassigned:.1%} of the survey is in no bin.")
+    whole = "the survey's weight" if weight else "the survey"
+    say(f"Wrote {out}. {unassigned:.1%} of {whole} is in no bin.")
     if report:
         say(f"Open {Path(report, 'index.html')}")

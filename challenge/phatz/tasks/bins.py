@@ -56,7 +56,7 @@ class Bins(Task):
         "Tomographic bins",
         METRICS["tomo.detf_3x2"],
         list(metrics.values()),
-        note="A missing object is one that is in no bin. The forecast has so many fewer galaxies.",
+        note="A missing object is one that is in no bin, and so is lost to the forecast.",
     )
 
     def contests(self, rank: str) -> Sequence[Contest]:

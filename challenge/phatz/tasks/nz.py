@@ -21,7 +21,7 @@ from phatz.tomo.reading import read_entry
 from phatz.tomo.writing import write_entry
 
 _ENTRY_FORMAT = """\
-Three parts, as loose files, a folder, or a zip or tar archive. They are known by what they hold, under any names.
+Three parts, as loose files, a folder, or a zip or tar archive. They may have any names.
 
 1. A table with `id` and `tomo_bin_index` (or `bin`). Bins are numbered from 0; −1, or no row, is in no bin.
 2. Each bin's n(z), in order: a qp ensemble, or a table with a column `z` and a column for each bin.

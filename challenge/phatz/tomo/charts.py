@@ -48,7 +48,7 @@ def _distributions(card: Scorecard) -> Plot:
             series.append(Series(edges[1:] - CELL / 2, estimated[index][:cells], colour=colour, line="--"))
     for edge in (numbers["edges"] or ())[1:-1]:
         series.append(Series([edge, edge], [0, true.max()], colour=GREY, line=":", guide=True))
-    return Plot(Axis("Redshift", (0, edges[-1])), Axis(NZ_LABEL, (0, true.max())), series)
+    return Plot(Axis("Redshift", (0, edges[-1])), Axis(NZ_LABEL, (0, 1.05 * true.max())), series)
 
 
 def _errors(card: Scorecard, **style: Any) -> Series:

@@ -27,6 +27,7 @@ def tomography_report(outcome: Outcome, table: pd.DataFrame, facts: Mapping[str,
     middles = edges[1:] - CELL / 2
     densities = distributions.probabilities(edges) / CELL
     band = distributions.band(edges)
+    y_label = "Share of all weight per unit redshift" if facts["weight"] else NZ_LABEL
     filled = np.flatnonzero(outcome.counts).tolist()
 
     def draw(ax: "Axes", _: None) -> None:
@@ -40,7 +41,7 @@ def tomography_report(outcome: Outcome, table: pd.DataFrame, facts: Mapping[str,
             ax.axvline(edge, color=GREY, lw=0.6, ls=":", zorder=0)
         highest = edges[cells_shown(densities * outcome.shares[:, None])]
         # The room above the curves is for the legend.
-        ax.set(xlabel="Redshift", ylabel=NZ_LABEL, xlim=(0, highest), ylim=(0, 1.35 * ax.get_ylim()[1]))
+        ax.set(xlabel="Redshift", ylabel=y_label, xlim=(0, highest), ylim=(0, 1.35 * ax.get_ylim()[1]))
         ax.legend(loc="upper right", fontsize=7)
 
     figure = Chart("nz", "The n(z) of each bin", "", draw)

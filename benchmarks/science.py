@@ -15,7 +15,7 @@ from measuring import table
 from phatz.running.codes import find_code, reference_codes
 from workshop import Table, Workshop
 
-CHALLENGES = ("phat0", "phat1", "dc2", "deep2", "zcosmos", "jwst", "hsc")
+CHALLENGES = ("deep2", "zcosmos", "jwst", "phat1")
 #: Smaller than the challenge's own, to save time.
 SIZES = {"hsc": {"train": 20_000, "test": 10_000}}
 #: Scatter in Table 3 of Hildebrandt et al. (2010).
@@ -86,8 +86,8 @@ def masses(workshop: Workshop, _: Sequence[str]) -> Table:
 def combined(workshop: Workshop, _: Sequence[str]) -> Table:
     codes = ("knn", "bayes-calibrated", "physical-prior")
     yield "Challenge", "Metric", "Best input", "Combined, minus that"
-    for name in ("deep2", "hsc"):
-        folder = workshop.arena(name, **SIZES.get(name, {})).folder
+    for name in ("deep2", "phat1"):
+        folder = workshop.arena(name).folder
         results = [phatz.run(code, folder, folder / f"{code}.parquet") for code in codes]
         learn = [phatz.run(code, folder, folder / f"{code}-folds.parquet", folds=5) for code in codes]
         merged = phatz.combine(results, folder / "combined.parquet", learn=learn, truth=folder / "public/train.parquet")

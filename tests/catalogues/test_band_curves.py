@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
+from layouts import survey
 from phatz import Refusal
 from phatz.catalogues.read import open_catalogue
-from surveys import survey
 
 
 def curve(folder, name, centre):

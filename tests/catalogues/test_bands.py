@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import phatz
+from layouts import read, roles, survey, with_pair
 from phatz import Refusal
 from phatz.catalogues.read import open_catalogue
-from surveys import read, roles, survey, with_pair
 
 TRUE_FLUX = read(survey()).flux
 

@@ -5,10 +5,10 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
+from layouts import read, survey, with_pair
 from phatz import Refusal
 from phatz.api.describing import describe
 from support import ROOT, command
-from surveys import read, survey, with_pair
 
 
 def test_every_column_of_a_catalogue_has_a_role_or_is_unused():

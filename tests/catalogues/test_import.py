@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import phatz
+from layouts import survey
 from phatz import Refusal
 from support import command, truth_of
-from surveys import survey
 
 ROWS = 160
 

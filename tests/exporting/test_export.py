@@ -7,9 +7,9 @@ import pytest
 from astropy.table import Table
 
 import phatz
+from layouts import survey
 from phatz import Refusal
 from support import command
-from surveys import survey
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import phatz
+from layouts import survey
 from phatz import Refusal
 from phatz.results.checks import _are_correlated
 from phatz.results.options import ReadOptions
@@ -19,7 +20,6 @@ from phatz.results.truth import read_truth
 from phatz.results.write import Provenance, ResultRows, write_result
 from phatz.tables.redshifts import true_redshifts
 from support import GRID, command, gaussian_pdfs
-from surveys import survey
 
 COUNT = 200
 RNG = np.random.default_rng(0)

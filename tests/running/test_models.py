@@ -13,11 +13,11 @@ import pandas as pd
 import pytest
 
 import phatz
+from layouts import survey as made_up_survey
 from phatz import Refusal
 from phatz.photometry.extinction import band_extinction
 from phatz.public import Public
 from support import ROOT, cli
-from surveys import survey as made_up_survey
 
 EXAMPLE = (ROOT / "submissions" / "my_code.py").read_text()
 PIPELINE = """

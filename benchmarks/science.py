@@ -5,6 +5,7 @@ Challenges are built with seed 2027. Scores are kept in the folder, so a second 
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from measuring import table
 from phatz.running.codes import find_code, reference_codes
 from workshop import Table, Workshop
 
-CHALLENGES = ("deep2", "zcosmos", "jwst", "phat1")
+CHALLENGES = ("deep2", "zcosmos")
 #: Smaller than the challenge's own, to save time.
 SIZES = {"hsc": {"train": 20_000, "test": 10_000}}
 #: Scatter in Table 3 of Hildebrandt et al. (2010).
@@ -25,7 +26,7 @@ PAPER = {
     "neighbour-fit": 0.017, "polynomial": 0.019, "forest": 0.013,
 }  # fmt: skip
 PHAT1_CODES = "chi2", "bayes-calibrated", "nnls", "self-calibrating", "empirical-chi2", "polynomial", "forest", "mlp"
-HSC_CODES = "knn", "softmax-net", "local-polynomial", "neighbour-likelihood", "som", "physical-prior"
+HSC_CODES = "knn", "neighbour-likelihood", "physical-prior"
 
 
 def _scores(workshop: Workshop, name: str, code: str, track: str | None = None) -> dict[str, Any]:
@@ -44,15 +45,15 @@ def original(workshop: Workshop, codes: Sequence[str]) -> Table:
         yield f"`{code}`", f"{PAPER[code]:.3f}", *cells, *[""] * (6 - len(cells))
 
 
-def losses(workshop: Workshop, codes: Sequence[str]) -> Table:
-    yield "Code", *(f"`{name}`" for name in CHALLENGES)
+def losses(workshop: Workshop, codes: Sequence[str], challenges: Sequence[str] = CHALLENGES) -> Table:
+    yield "Code", *(f"`{name}`" for name in challenges)
     for code in codes:
-        yield f"`{code}`", *(f"{_scores(workshop, name, code)['hsc.loss']:#.3g}" for name in CHALLENGES)
+        yield f"`{code}`", *(f"{_scores(workshop, name, code)['hsc.loss']:#.3g}" for name in challenges)
 
 
 def fusion(workshop: Workshop, _: Sequence[str]) -> Table:
     yield "Challenge", "`pdf.crps`", "`pdf.cde_loss`", "`pdf.coverage68`"
-    for name in CHALLENGES:
+    for name in (*CHALLENGES, "phat1"):
         ours = _scores(workshop, name, "fusion")
         yield f"`{name}`", f"{ours['pdf.crps']:.4g}", f"{ours['pdf.cde_loss']:.2f}", f"{ours['pdf.coverage68']:.1%}"
 
@@ -86,7 +87,7 @@ def masses(workshop: Workshop, _: Sequence[str]) -> Table:
 def combined(workshop: Workshop, _: Sequence[str]) -> Table:
     codes = ("knn", "bayes-calibrated", "physical-prior")
     yield "Challenge", "Metric", "Best input", "Combined, minus that"
-    for name in ("deep2", "phat1"):
+    for name in CHALLENGES:
         folder = workshop.arena(name).folder
         results = [phatz.run(code, folder, folder / f"{code}.parquet") for code in codes]
         learn = [phatz.run(code, folder, folder / f"{code}-folds.parquet", folds=5) for code in codes]
@@ -107,10 +108,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where the challenges and scores are kept")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES, help="the tables to print")
     parser.add_argument("--codes", nargs="+", choices=reference_codes(), default=list(reference_codes()))
+    parser.add_argument("--challenges", nargs="+", default=CHALLENGES, help="the columns of the table of losses")
     options = parser.parse_args()
+    tables = {**TABLES, "losses": partial(losses, challenges=options.challenges)}
     workshop = Workshop(options.folder.absolute())
     for name in options.only:
-        rows = TABLES[name](workshop, options.codes)
+        rows = tables[name](workshop, options.codes)
         table(next(rows), rows)
 
 

@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -60,14 +61,16 @@ def cluster(tmp_path):
 def test_a_cluster_gives_the_single_machine_result_though_a_worker_dies(cluster, tmp_path):
     address, workers = cluster
     folder = phatz.build("phat0", tmp_path / "challenge", seed=1, test=8 * runner.CHUNK, train=500)
-    # The first worker kills itself on its second chunk.
+    # The first worker to reach its second chunk kills itself.
     fatal = f"""
-import os
+import contextlib, os
 calls = []
 def estimate(state, photometry):
     calls.append(1)
-    if os.getpid() == {workers[0].pid} and len(calls) == 2:
-        os.kill(os.getpid(), 9)
+    if os.getpid() != {os.getpid()} and len(calls) == 2:
+        with contextlib.suppress(FileExistsError):
+            os.mkdir({str(tmp_path / "died")!r})
+            os.kill(os.getpid(), 9)
     return method.estimate(state, photometry)
 """
     (code := tmp_path / "mine.py").write_text((ROOT / "reference_codes" / "knn.py").read_text("utf-8") + fatal, "utf-8")
@@ -75,7 +78,7 @@ def estimate(state, photometry):
     there = tmp_path / "b.hdf5"
     phatz.train(code, folder, tmp_path / "model")
     phatz.apply(tmp_path / "model", folder / "public" / "test.parquet", there, code=code, scheduler=address)
-    assert workers[0].poll() == -9
+    assert {worker.poll() for worker in workers} == {-9, None}
     scores = [phatz.score(here, truth_of(folder)), phatz.score(there, truth_of(folder), scheduler=address)]
     np.testing.assert_allclose(*(frame.drop(columns="point").to_numpy(float) for frame in scores), rtol=1e-9)
     pd.testing.assert_frame_equal(phatz.summarize(here), phatz.summarize(here, scheduler=address))

@@ -90,10 +90,14 @@ def column_names(bands: Sequence[str]) -> list[str]:
 def sample(chunks: Iterator[Photometry], most: int) -> Photometry:
     """A random sample that does not depend on the order of the rows."""
     kept = next(chunks)
+    highest = None
     for chunk in chunks:
-        kept = Photometry.joined([kept, chunk])
+        # Once the sample is full, few rows of a chunk can enter it.
+        entering = chunk if highest is None else chunk[hash_ids(chunk.ids) <= highest]
+        kept = Photometry.joined([kept, entering])
         if len(kept) > 2 * most:
             kept = kept[np.argpartition(hash_ids(kept.ids), most)[:most]]
+            highest = hash_ids(kept.ids).max(initial=0)
     return kept[np.argsort(hash_ids(kept.ids))[:most]]
 
 

@@ -1,20 +1,24 @@
 """Whatever dies, hangs or fills up, every upload that was acknowledged ends in a receipt or a reason."""
 
+import asyncio
 import hashlib
 import random
 import resource
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
+from starlette.staticfiles import StaticFiles
 
 import phatz
 from phatz.hosting.arrivals import Offer, enqueue, uploads_folder
 from phatz.hosting.challenge import Challenge
 from phatz.hosting.times import now
 from phatz.results.options import ReadOptions
+from phatz.serving.application import application
 from serving_support import Served, eventually
 from support import entry
 
@@ -124,3 +128,29 @@ def test_the_time_of_arrival_decides_and_close_scores_what_is_still_waiting(chal
             offer = Offer("a", "main", name, "a.csv", ReadOptions())
             enqueue(opened, offer, path, hashlib.sha256(content).hexdigest(), received)
     assert [(record["entry"], record["rank"]) for record in phatz.close(challenge)] == [("in time", 1), ("late", None)]
+
+
+@pytest.mark.parametrize("new", [b"short", b"a much longer board than before"])
+def test_a_page_that_is_replaced_while_it_is_asked_for_comes_whole(challenge, monkeypatch, new):
+    app = application(challenge, lambda: None)
+    page = challenge / "site" / "points.html"
+    page.write_bytes(b"the old board")
+    look_up = StaticFiles.lookup_path
+
+    def look_up_and_replace(files, path):
+        found = look_up(files, path)
+        page.write_bytes(new)
+        return found
+
+    async def ask():
+        sent = asyncio.Queue()
+        scope = {"type": "http", "method": "GET", "path": "/points.html", "headers": [], "query_string": b""}
+        await app(scope, asyncio.Queue().get, sent.put)
+        return sent.get_nowait(), sent.get_nowait()
+
+    monkeypatch.setattr(StaticFiles, "lookup_path", look_up_and_replace)
+    with ThreadPoolExecutor(1) as pool:
+        start, body = pool.submit(asyncio.run, ask()).result(60)
+    headers = dict(start["headers"])
+    assert (body["body"], int(headers[b"content-length"])) == (new, len(new))
+    assert headers[b"content-type"].startswith(b"text/html")

@@ -27,8 +27,8 @@ def serve(
     if not (0 < timeout < 1e6 and memory > 0):
         raise Refusal("--timeout and --memory must be positive, and --timeout under a million seconds.")
     with Challenge(folder) as challenge:
-        # An altered truth stops the server here, and not each entry later.
-        challenge.judge(challenge.public.manifest.tracks[0].name, "feedback")
+        # An altered truth stops the server here, and not each entry later. Only the scorers load it.
+        _ = challenge.truths
         place = challenge.folder.resolve()
     try:
         lock = FileLock(place / "private" / "server.lock").acquire(timeout=0)

@@ -6,6 +6,8 @@ from pathlib import Path, PurePosixPath
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
@@ -25,6 +27,8 @@ from phatz.serving.interface import interface
 
 #: The first that applies.
 _STATUSES = {NotAuthorised: 401, OverQuota: 429, AgainstRules: 403, TooLarge: 413, Refusal: 400}
+#: Bytes. Larger files are data, which are streamed.
+_LARGEST_PAGE = 8_000_000
 log = logging.getLogger("phatz")
 
 
@@ -62,11 +66,22 @@ class _Files(StaticFiles):
         if scope["path"].endswith("/"):
             path = f"{path}/index.html"
         response = await super().get_response(path, scope)
+        if isinstance(response, FileResponse) and "range" not in Headers(scope=scope):
+            response = await _read_at_once(response)
         response.headers["Cache-Control"] = "no-cache"
         if parts[:1] == ("revealed",):
             # Teams wrote these, so a browser must never run one as a page of ours.
             response.headers.update({"Content-Type": "application/octet-stream", "Content-Disposition": "attachment"})
         return response
+
+
+async def _read_at_once(response: FileResponse) -> Response:
+    """A page may be replaced after it was measured, and would then be sent with the old one's length."""
+    if int(response.headers["Content-Length"]) > _LARGEST_PAGE:
+        return response
+    content = await run_in_threadpool(Path(response.path).read_bytes)
+    del response.headers["Content-Length"]
+    return Response(content, headers=response.headers)
 
 
 async def _refused(_: Request, error: Exception) -> Response:

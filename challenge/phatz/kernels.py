@@ -17,3 +17,5 @@ summing = _compiled(fastmath={"reassoc", "contract"})
 fast = _compiled(fastmath=_NEVER_NAN)
 #: The same, for a kernel that makes no array. It keeps no count of references, which each view would lock.
 uncounted = _compiled(fastmath=_NEVER_NAN, **_NO_RUNTIME)
+#: Keeps no count of references either, and rounds as NumPy does.
+uncounted_exact = _compiled(**_NO_RUNTIME)

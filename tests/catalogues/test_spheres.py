@@ -32,3 +32,10 @@ def test_a_sample_is_the_rows_of_lowest_hash_however_they_are_chunked(size, most
     objects = Photometry(np.arange(size), ("g",), np.ones((size, 1)), np.ones((size, 1)))
     found = sample((objects[rows] for rows in spans(size, chunk)), most)
     np.testing.assert_array_equal(found.ids, np.argsort(hash_ids(objects.ids))[:most])
+
+
+def test_with_slack_no_neighbour_is_more_than_so_many_times_as_far_as_the_right_one():
+    points, centres = np.random.default_rng(0).normal(size=(2, 3000, 5))
+    tree = tree_of(points)
+    ratios = np.sqrt(nearest(tree, centres, 8, slack=2)[0] / nearest(tree, centres, 8)[0])
+    assert ratios.min() == 1 < ratios.max() <= 2

@@ -40,6 +40,8 @@ class Features:
     def magnitudes(self, photometry: Photometry) -> Floats:
         values = asinh_magnitude(photometry.flux, self.softening)
         seen = photometry.observed
+        if seen.all():
+            return values
         incomplete = np.flatnonzero(~seen.all(axis=1))
         patterns, which = np.unique(seen[incomplete], axis=0, return_inverse=True)
         for index, known in enumerate(patterns):
@@ -50,7 +52,9 @@ class Features:
 
     def errors(self, photometry: Photometry) -> Floats:
         """Of those magnitudes; 1 where the band was not observed."""
-        return np.nan_to_num(POGSON * photometry.error / np.hypot(photometry.flux, 2 * self.softening), nan=1.0)
+        errors = POGSON * photometry.error / np.sqrt(photometry.flux**2 + 4 * self.softening**2)
+        errors[np.isnan(errors)] = 1.0
+        return errors
 
     def colours(self, photometry: Photometry) -> Floats:
         """The reference magnitude, then the colours of neighbouring bands."""

@@ -27,7 +27,7 @@ def lima_weights(source: Photometry, target: Photometry, reference: int, weight:
 
     def weigh(rows: Ints) -> Floats:
         squared_distances, neighbours = nearest(own_tree, ours[rows], min(NEIGHBOURS, len(source)))
-        inside = count_within(target_tree, ours[rows], squared_distances[:, -1].copy())
+        inside = count_within(target_tree, ours[rows], squared_distances[:, -1])
         return weight[rows] * inside / np.maximum(weight[neighbours].sum(axis=1), 1e-300)
 
     # In the tree's order, one search finds in the cache what the last one used.

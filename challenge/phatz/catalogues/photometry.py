@@ -55,7 +55,9 @@ class Photometry:
 
     @property
     def has_data(self) -> Bools:
-        return np.asarray(self.observed.any(axis=1))
+        observed = self.observed
+        # Along a short axis, `any` is far slower.
+        return np.ones(len(self), bool) if observed.size and observed.all() else np.asarray(observed.any(axis=1))
 
     @property
     def magnitude(self) -> Floats:

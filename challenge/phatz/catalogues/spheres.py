@@ -1,7 +1,7 @@
 """Nearest neighbours, and counts within spheres, among many points in a few dimensions.
 
-SciPy sorts the points into a k-d tree. The searches are here, since they go several times as fast as its own when each
-leaf is measured with vector instructions.
+SciPy sorts the points into a k-d tree. The searches are here, since they measure each leaf with vector instructions,
+and so go about twice as fast as its own for up to a few dozen neighbours.
 """
 
 from typing import NamedTuple
@@ -10,10 +10,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from phatz.arrays import Floats, Ints
-from phatz.kernels import inline, kernel
+from phatz.kernels import inline, uncounted_exact
 
 #: The most points in a leaf.
-LEAF = 128
+LEAF = 64
+#: No search has more nodes waiting than its tree has levels.
+_LEVELS = 64
 
 
 class Tree(NamedTuple):
@@ -52,13 +54,40 @@ def tree_of(points: Floats) -> Tree:
     return Tree(np.ascontiguousarray(leaves.transpose(0, 2, 1)), order[places], low, high)
 
 
-@kernel
+class _Workspace(NamedTuple):
+    #: A stack of the nodes that are still to be searched, and the squared distances of their boxes.
+    waiting: Ints
+    gaps: Floats
+    #: The squared distance of each place of one leaf.
+    distances: Floats
+
+    @classmethod
+    def of(cls, tree: Tree) -> "_Workspace":
+        return cls(np.empty(_LEVELS, np.int64), np.empty(_LEVELS), np.empty(tree.rows.shape[1]))
+
+
 def count_within(tree: Tree, centres: Floats, squared_radii: Floats) -> Ints:
     """How many points lie in or on the sphere about each of the `centres`."""
-    first_leaf = len(tree.leaves)
     counts = np.zeros(len(centres), np.int64)
-    distances = np.empty(tree.rows.shape[1])
-    waiting = np.empty(64, np.int64)
+    _count(tree, np.array(centres, float, order="C"), np.array(squared_radii, float), _Workspace.of(tree), counts)
+    return counts
+
+
+def nearest(tree: Tree, centres: Floats, count: int, slack: float = 1.0) -> tuple[Floats, Ints]:
+    """The squared distances and the rows of the `count` points nearest to each of the `centres`, the nearest first.
+
+    A `slack` above 1 is quicker: each point found may then be up to so many times as far as the right one.
+    """
+    found = np.full((len(centres), count), np.inf)
+    rows = np.zeros((len(centres), count), np.int64)
+    _search(tree, np.array(centres, float, order="C"), float(slack) ** 2, _Workspace.of(tree), found, rows)
+    return found, rows
+
+
+@uncounted_exact
+def _count(tree: Tree, centres: Floats, squared_radii: Floats, work: _Workspace, counts: Ints) -> None:
+    first_leaf = len(tree.leaves)
+    waiting, _, distances = work
     for sphere in range(len(centres)):
         limit = squared_radii[sphere]
         waiting[0] = 1
@@ -78,32 +107,30 @@ def count_within(tree: Tree, centres: Floats, squared_radii: Floats) -> Ints:
             for place in range(len(distances)):
                 inside += distances[place] <= limit
             counts[sphere] += inside
-    return counts
 
 
-@kernel
-def nearest(tree: Tree, centres: Floats, count: int) -> tuple[Floats, Ints]:
-    """The squared distances and the rows of the `count` points nearest to each of the `centres`, the nearest first."""
+@uncounted_exact
+def _search(tree: Tree, centres: Floats, slack: float, work: _Workspace, found: Floats, rows: Ints) -> None:
     first_leaf = len(tree.leaves)
-    found = np.full((len(centres), count), np.inf)
-    rows = np.zeros((len(centres), count), np.int64)
-    distances = np.empty(tree.rows.shape[1])
-    waiting = np.empty(64, np.int64)
+    waiting, gaps, distances = work
     for sphere in range(len(centres)):
+        limit = np.inf
         waiting[0] = 1
+        gaps[0] = 0.0
         pending = 1
         while pending:
             pending -= 1
             node = waiting[pending]
-            limit = found[sphere, -1]
-            if _to_box(tree, node, centres, sphere) >= limit:
+            if gaps[pending] * slack >= limit:
                 continue
             if node < first_leaf:
                 # The nearer child is taken first, so that the sphere soon shrinks.
-                left = 2 * node
-                right_is_nearer = _to_box(tree, left + 1, centres, sphere) < _to_box(tree, left, centres, sphere)
-                waiting[pending] = left + 1 - right_is_nearer
-                waiting[pending + 1] = left + right_is_nearer
+                left = _to_box(tree, 2 * node, centres, sphere)
+                right = _to_box(tree, 2 * node + 1, centres, sphere)
+                waiting[pending] = 2 * node + (left <= right)
+                gaps[pending] = max(left, right)
+                waiting[pending + 1] = 2 * node + (left > right)
+                gaps[pending + 1] = min(left, right)
                 pending += 2
                 continue
             _to_points(tree, node - first_leaf, centres, sphere, distances)
@@ -111,7 +138,6 @@ def nearest(tree: Tree, centres: Floats, count: int) -> tuple[Floats, Ints]:
                 if distances[place] < limit:
                     _insert(found, rows, sphere, distances[place], tree.rows[node - first_leaf, place])
                     limit = found[sphere, -1]
-    return found, rows
 
 
 @inline
@@ -127,7 +153,8 @@ def _to_box(tree: Tree, node: int, centres: Floats, sphere: int) -> float:
 @inline
 def _to_points(tree: Tree, leaf: int, centres: Floats, sphere: int, distances: Floats) -> None:
     """Fill `distances` with the squares of those from a centre to each place of a leaf."""
-    distances[:] = 0
+    for place in range(len(distances)):
+        distances[place] = 0.0
     for axis in range(centres.shape[1]):
         at = centres[sphere, axis]
         for place in range(len(distances)):

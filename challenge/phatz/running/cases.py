@@ -11,8 +11,7 @@ from phatz.errors import Refusal, listing
 from phatz.pdfs.risk import Risk
 from phatz.results.read import Predictions, Result
 from phatz.results.truth import Truth
-from phatz.results.write import IN_TRAINING
-from phatz.running.familiarity import NOVELTY
+from phatz.results.write import IN_TRAINING, NOVELTY
 from phatz.tables.ids import IdIndex
 
 

@@ -9,18 +9,21 @@ from phatz.arrays import Array, Bools, Floats, Ints
 from phatz.catalogues.features import Features
 from phatz.catalogues.photometry import Photometry
 from phatz.catalogues.positions import DEC, RA, SAME_PLACE, unit_vectors
-from phatz.kernels import kernel
-from phatz.results.write import IN_TRAINING
+from phatz.catalogues.spheres import nearest, tree_of
+from phatz.kernels import uncounted
+from phatz.results.write import IN_TRAINING, NOVELTY
 
-NOVELTY = "novelty"
 #: Photometry is the same if every magnitude is within a tolerance between these, which allows for rounding.
 SAME_MAGNITUDES = (1e-4, 0.01)
 #: Training objects are compared in this many coarse coordinates, and that many of the nearest are compared in full.
-COORDINATES, CANDIDATES = 5, 8
+COORDINATES = 5
+CANDIDATES = 8
 #: In magnitudes: a difference of colour that counts as one sigma however small the errors, and one of brightness.
-COLOUR_FLOOR, BRIGHTNESS_SCALE = 0.05, 0.5
+COLOUR_FLOOR = 0.05
+BRIGHTNESS_SCALE = 0.5
 #: `novelty` is 1 at this quantile of the training set's own distances, as measured on a sample of this size.
-EDGE, SAMPLE = 0.99, 5000
+EDGE = 0.99
+SAMPLE = 5000
 
 
 def without_positions(photometry: Photometry) -> Photometry:
@@ -39,12 +42,11 @@ class Familiarity:
         self._features = Features.fit(training, reference)
         self._known = _Measured.of(training, self._features)
         self._axes = _coarse_axes(self._known.magnitudes[:20_000])
-        self._coarse = KDTree(self._known.magnitudes @ self._axes, balanced_tree=False)
-        self._exact = KDTree(self._known.magnitudes, balanced_tree=False)
+        self._coarse = tree_of(self._known.magnitudes @ self._axes)
         self._places = KDTree(_directions(training)[1]) if RA in training.columns else None
 
         sample = self._known[:SAMPLE]
-        gaps = self._exact.query(sample.magnitudes[:500], [2], p=np.inf)[0]
+        gaps = KDTree(self._known.magnitudes, balanced_tree=False).query(sample.magnitudes[:500], [2], p=np.inf)[0]
         gaps = gaps[np.isfinite(gaps) & (gaps > SAME_MAGNITUDES[0])]
         # Far below the gaps between different objects, so that hardly any matches by chance, even in three bands.
         self._tolerance = float(np.clip(np.quantile(gaps, 0.01) / 5 if len(gaps) else 0, *SAME_MAGNITUDES))
@@ -54,9 +56,12 @@ class Familiarity:
 
     def columns(self, photometry: Photometry) -> dict[str, Array]:
         """`in_training` and `novelty`."""
-        measured = _Measured.of(photometry, self._features)
-        novelty = np.where(photometry.has_data, self._candidates(measured)[0].min(axis=1) / self._edge, np.nan)
-        known = np.zeros(len(photometry), bool) if self._disjoint else self._contains(photometry, measured)
+        distances, _ = self._candidates(_Measured.of(photometry, self._features))
+        has_data = photometry.has_data
+        novelty = np.where(has_data, distances.min(axis=1) / self._edge, np.nan)
+        known = np.zeros(len(photometry), bool)
+        if not self._disjoint:
+            known = (np.isinf(distances).any(axis=1) & has_data) | self._is_at_a_known_place(photometry)
         return {IN_TRAINING: known, NOVELTY: novelty.astype(np.float32)}
 
     def nearest(self, photometry: Photometry) -> tuple[Floats, Ints]:
@@ -65,30 +70,36 @@ class Familiarity:
         order = np.argsort(distances, axis=1)
         return np.take_along_axis(distances, order, 1) / self._edge, np.take_along_axis(rows, order, 1)
 
-    def _contains(self, photometry: Photometry, measured: "_Measured") -> Bools:
-        gaps = self._exact.query(measured.magnitudes, p=np.inf, distance_upper_bound=self._tolerance)[0]
-        found = np.isfinite(gaps) & photometry.has_data
+    def _is_at_a_known_place(self, photometry: Photometry) -> Bools:
+        found = np.zeros(len(photometry), bool)
         if self._places is not None and RA in photometry.columns:
             placed, directions = _directions(photometry)
             distances = self._places.query(directions, distance_upper_bound=np.radians(SAME_PLACE / 3600))[0]
-            found[placed] |= np.isfinite(distances)
+            found[placed] = np.isfinite(distances)
         return found
 
     def _candidates(self, objects: "_Measured") -> tuple[Floats, Ints]:
-        """(objects, up to `CANDIDATES`): distances and training rows, in no order."""
-        count = min(CANDIDATES, self._coarse.n)
-        rows = self._coarse.query(objects.magnitudes @ self._axes, range(1, count + 1), eps=1)[1]
+        """(objects, up to `CANDIDATES`): distances and training rows, in no order.
+
+        The distance is infinite where the two have the same photometry.
+        """
+        count = min(CANDIDATES, len(self._known.magnitudes))
+        _, rows = nearest(self._coarse, objects.magnitudes @ self._axes, count, slack=2)
         weights = objects.observed / (objects.variances + COLOUR_FLOOR**2)
-        return _distances(objects.magnitudes, weights, self._known.magnitudes, rows, self._tolerance), rows
+        distances = np.empty(rows.shape)
+        _measure(objects.magnitudes, weights, self._known.magnitudes, rows, self._tolerance, distances)
+        return distances, rows
 
 
-@kernel
-def _distances(magnitudes: Floats, weights: Floats, known: Floats, rows: Ints, tolerance: float) -> Floats:
-    """The root of χ² per observed band, with the difference in brightness fitted under a Gaussian prior.
+@uncounted
+def _measure(
+    magnitudes: Floats, weights: Floats, known: Floats, rows: Ints, tolerance: float, distances: Floats
+) -> None:
+    """Fill `distances` with the root of χ² per observed band, from each object to its `rows` of `known`.
 
-    It is from each object to its `rows` of `known`. An object is never its own neighbour: that distance is infinite.
+    The difference in brightness is fitted under a Gaussian prior. An object is never its own neighbour: that distance
+    is infinite.
     """
-    distances = np.empty(rows.shape)
     for i in range(len(rows)):
         precision = BRIGHTNESS_SCALE**-2
         observed = 0
@@ -104,7 +115,6 @@ def _distances(magnitudes: Floats, weights: Floats, known: Floats, rows: Ints, t
                 largest = max(largest, abs(difference))
             chi2 = max(chi2 - pull**2 / precision, 0.0)
             distances[i, k] = np.sqrt(chi2 / max(observed, 1)) if largest > tolerance else np.inf
-    return distances
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from phatz.pdfs.summaries import point_estimate
 from phatz.public import Public, Track
 from phatz.randomness import hash_ids
 from phatz.results.grids import checked as checked_grid
-from phatz.results.write import IN_TRAINING, ResultRows
+from phatz.results.write import IN_TRAINING, NOVELTY, ResultRows
 from phatz.running.codes import NEEDS, Code, Trained
-from phatz.running.familiarity import NOVELTY, Familiarity, without_positions
+from phatz.running.familiarity import Familiarity, without_positions
 from phatz.running.finding import AnyCode
 
 #: No call of a code's `estimate` gets more objects.

@@ -27,3 +27,8 @@ def test_a_mixtures_polygons_equal_the_sum_of_plain_interpolations():
     terms = np.interp((x[:, :, None] - means[:, None]) / widths[:, None], mixtures.KNOTS, heights)
     expected = (terms * (weights / widths)[:, None]).sum(axis=2)
     np.testing.assert_allclose(mixtures.polygons(x, weights, means, widths), expected, rtol=1e-9, atol=1e-15)
+
+
+def test_exp_in_single_precision_equals_numpys():
+    x = np.random.default_rng(0).uniform(-80, 80, 2000).astype(np.float32)
+    np.testing.assert_allclose([elementary.exp_single(value) for value in x], np.exp(x.astype(float)), rtol=1e-5)

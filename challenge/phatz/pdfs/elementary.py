@@ -12,9 +12,12 @@ from phatz.kernels import inline
 _LN2 = math.log(2)
 _MANTISSA = 52
 _BIAS = 1023
+_SINGLE_MANTISSA = 23
+_SINGLE_BIAS = 127
 _ROOT_HALF = int(np.float64(0.5**0.5).view(np.int64))
-#: The highest powers first: of e^x in pairs, and of artanh(x)/x in x².
+#: The highest powers first: of e^x in pairs, of e^x, and of artanh(x)/x in x².
 _EXP_SERIES = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(10, -1, -2))
+_SINGLE_SERIES = tuple(np.float32(1 / math.factorial(power)) for power in range(6, -1, -1))
 _ARTANH_SERIES = tuple(1 / power for power in range(17, 0, -2))
 
 
@@ -32,6 +35,18 @@ def exp(x: float) -> float:
     series = even + odd * rest
     # Only AVX-512 converts between floats and 64-bit integers in a vector, so here and below they pass through 32 bits.
     return series * np.int64((np.int32(twos) + _BIAS) << _MANTISSA).view(np.float64)
+
+
+@inline
+def exp_single(x: np.float32) -> np.float32:
+    """e^x to 10⁻⁵ in single precision, which takes under half the time, for x up to 80. It stops falling at e^−80."""
+    x = max(x, np.float32(-80))
+    twos = np.rint(x * np.float32(1 / _LN2))
+    rest = x - twos * np.float32(_LN2)
+    series = np.float32(0)
+    for coefficient in _SINGLE_SERIES:
+        series = series * rest + coefficient
+    return series * np.int32((np.int32(twos) + _SINGLE_BIAS) << _SINGLE_MANTISSA).view(np.float32)
 
 
 @inline

@@ -10,6 +10,7 @@ from phatz.arrays import Floats
 OMEGA_M = 0.3
 HUBBLE_DISTANCE = 299_792.458 / 70  # Mpc
 HUBBLE_TIME = 977.792 / 70  # Gyr
+_QUADRATURE = np.polynomial.legendre.leggauss(32)
 
 
 def _expansion(z: Floats) -> Floats:
@@ -18,8 +19,11 @@ def _expansion(z: Floats) -> Floats:
 
 def comoving_distance(z: Floats) -> Floats:
     """In Mpc."""
-    nodes, weights = np.polynomial.legendre.leggauss(32)
-    return HUBBLE_DISTANCE * z / 2 * (weights / _expansion(z[..., None] * (nodes + 1) / 2)).sum(axis=-1)
+    nodes, weights = _QUADRATURE
+    # Many objects share the few redshifts of a grid.
+    distinct, which = np.unique(z, return_inverse=True)
+    integrals = (weights / _expansion(distinct[:, None] * (nodes + 1) / 2)).sum(axis=-1)
+    return HUBBLE_DISTANCE * z / 2 * integrals[which].reshape(np.shape(z))
 
 
 def distance_modulus(z: Floats) -> Floats:

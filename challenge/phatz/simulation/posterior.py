@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phatz.arrays import Floats
+from phatz.arrays import Floats, Ints
 from phatz.catalogues.photometry import Photometry
 from phatz.photometry.magnitudes import to_magnitude
 from phatz.simulation.sky import Sky
@@ -27,10 +27,12 @@ def posterior(sky: Sky, photometry: Photometry) -> Floats:
     flux = photometry.flux
     inverse = photometry.error**-2
     all_models = sky.typical[:, ::STRIDE] / sky.typical[:, ::STRIDE, sky.reference, None].clip(1e-300)
-    fits = [((flux * inverse) @ models[:, bands].T, inverse @ models[:, bands].T ** 2) for models in all_models]
+    weighted = flux * inverse
+    fits = [(weighted @ shapes.T, inverse @ (shapes**2).T) for shapes in all_models[:, :, bands]]
     gains = np.array([cross.clip(0) ** 2 / square for cross, square in fits])
     plausible = gains > gains.max(axis=(0, 2))[:, None] - HOPELESS
-    log_posterior = np.full(gains.shape, -np.inf)
+    places = []
+    logs = []
     for kind, (cross, square) in enumerate(fits):
         rows, nodes = np.nonzero(plausible[kind])
         shape = all_models[kind, nodes]
@@ -41,7 +43,14 @@ def posterior(sky: Sky, photometry: Photometry) -> Floats:
         curvature = (slopes**2).sum(axis=1)
         chi2 = (pulls**2).sum(axis=1) - (pulls * slopes).sum(axis=1) ** 2 / curvature
         prior = sky.density(kind, z[nodes], to_magnitude(brightness))
-        log_posterior[kind, rows, nodes] = (
-            np.log(prior + 1e-300) - (chi2 + np.log(curvature)) / 2 - np.log(sigma).sum(axis=1)
-        )
-    return np.exp(log_posterior - log_posterior.max(axis=(0, 2))[:, None]).sum(axis=0)
+        logs.append(np.log(prior + 1e-300) - (chi2 + np.log(curvature)) / 2 - np.log(sigma).sum(axis=1))
+        places.append(rows * len(z) + nodes)
+    return _summed(np.concatenate(places), np.concatenate(logs), len(flux), len(z))
+
+
+def _summed(places: Ints, logs: Floats, objects: int, nodes: int) -> Floats:
+    """(objects, nodes): the sum of the terms at each flat place, given their logarithms, over each object's largest."""
+    rows = places // nodes
+    largest = np.full(objects, -np.inf)
+    np.maximum.at(largest, rows, logs)
+    return np.bincount(places, np.exp(logs - largest[rows]), objects * nodes).reshape(objects, nodes)

@@ -237,7 +237,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("part", choices=("nz", "bins", "real", "speed"))
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(1, 11))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(11, 21))
     parser.add_argument("--codes", nargs="+", help="For nz; fusion-nz by default.")
     parser.add_argument("--peers", help="The Python of an environment with RAIL.")
     options = parser.parse_args()

@@ -63,16 +63,20 @@ class Calibrators:
         kept = self._calibrated[group]
         return Binned(np.where(kept, bins, UNASSIGNED), self._sums(group, lensing_weights(photometry) * kept))
 
-    def distributions(self, tally: Floats, redrawn: Callable[[int], Floats] | None = None) -> Distributions:
+    def distributions(
+        self, tally: Floats, redrawn: Callable[[int], Floats] | None = None, widening: float = 1
+    ) -> Distributions:
         """With realisations from the Bayesian bootstrap of the training set (Rubin 1981).
 
         `tally` is the survey's weight in each stratum: the sum of the tallies that `binned` gave. `redrawn` gives the
-        training objects' weights in each realisation in turn, where those are uncertain too.
+        training objects' weights in each realisation in turn, where those are uncertain too. Each realisation is
+        put `widening` times as far from the best n(z) as it fell.
         """
         rng = self.data.rng("bootstrap")
         weights = (redrawn(index) if redrawn else self.weight for index in range(REALISATIONS))
         resampled = [self._histograms(weight * rng.standard_exponential(len(weight)), tally) for weight in weights]
         best = self._histograms(self.weight, tally)
+        resampled = [best + widening * (each - best) for each in resampled]
         counts = self._deposited(self.weight > 0)
         kernels = np.array([_kernel(cells) for cells in counts])
         histograms = _proper(np.stack([best, *resampled], axis=1) @ kernels)

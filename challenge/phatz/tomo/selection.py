@@ -36,9 +36,6 @@ WINDOW_EVIDENCE = 10.0
 REDSHIFT_EVIDENCE = 4.0
 MOST_TERMS = 12
 NEWTON_STEPS = 12
-#: The posterior takes the chosen terms for the only ones, and so is too narrow. Twenty simulated surveys needed it
-#: this much wider.
-WIDENING = 1.3
 
 
 @dataclass(frozen=True)
@@ -70,8 +67,8 @@ class Selection:
         return np.sum(list(parts), axis=0)
 
     def drawn(self, rng: np.random.Generator) -> Floats:
-        """Coefficients from their posterior, widened."""
-        return self.coefficients + WIDENING * self.scatter @ rng.standard_normal(len(self.coefficients))
+        """Coefficients from their posterior."""
+        return self.coefficients + self.scatter @ rng.standard_normal(len(self.coefficients))
 
     @property
     def by_redshift(self) -> Floats:

@@ -7,7 +7,7 @@ from phatz import Photometry
 from phatz.catalogues.positions import DEC, RA
 from phatz.photometry.magnitudes import to_flux
 from phatz.public import Public
-from phatz.running.familiarity import Familiarity
+from phatz.running.familiarity import BRIGHTNESS_SCALE, Familiarity, _measure
 
 
 @pytest.fixture(scope="module")
@@ -62,3 +62,21 @@ def test_missing_bands_do_not_make_an_object_novel_and_no_data_has_no_novelty(se
     novelty = Familiarity(train, 2).columns(Photometry.cleaned(test.ids, test.bands, flux, test.error))["novelty"]
     assert np.isnan(novelty[0])
     assert (novelty[1:] > 1).mean() < 0.03
+
+
+def test_the_kernels_distances_equal_a_plain_fit_of_the_brightness():
+    rng = np.random.default_rng(0)
+    known = rng.normal(23, 1, (30, 5))
+    magnitudes = np.r_[known[:1], rng.normal(23, 1, (19, 5))]
+    weights = rng.uniform(10, 400, (20, 5)) * (rng.random((20, 5)) < 0.8)
+    rows = np.tile(np.arange(8), (20, 1))
+    found = np.empty(rows.shape)
+    _measure(magnitudes, weights, known, rows, 0.001, found)
+
+    differences = magnitudes[:, None] - known[rows]
+    precision = weights.sum(axis=1, keepdims=True) + BRIGHTNESS_SCALE**-2
+    shifts = (weights[:, None] * differences).sum(axis=2) / precision
+    chi2 = (weights[:, None] * (differences - shifts[:, :, None]) ** 2).sum(axis=2) + (shifts / BRIGHTNESS_SCALE) ** 2
+    expected = np.sqrt(chi2 / (weights > 0).sum(axis=1, keepdims=True))
+    expected[0, 0] = np.inf
+    np.testing.assert_allclose(found, expected, rtol=1e-9)
